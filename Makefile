@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/installed-core
+	$(BIN)/coterie detect karate
+
+# Kernels do not check bounds, so the second run makes Numba do it.
+test: .venv/installed-test
+	$(BIN)/pytest -q -n 2
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process"
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter core,$*),,[$*])"
+	touch $@

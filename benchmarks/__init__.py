@@ -1,0 +1,1 @@
+"""Time coterie beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,39 @@
+"""The command line of the benchmarks."""
+
+import argparse
+import os
+import platform
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+import coterie as co
+from benchmarks import files, methods
+
+_PACKAGES = "coterie numba igraph networkit networkx piaso-tools polars sc-cluster-libreville"
+
+
+def main() -> None:
+    """Run one benchmark."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("what", choices=[*co.METHODS, *files.BENCHMARKS], help="a method or a job")
+    parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
+    parser.add_argument("--edges", type=int, help="for a job: the size of the generated file")
+    parser.add_argument("--folder", type=Path, help="where to keep generated files between runs")
+    arguments = parser.parse_intermixed_args()
+
+    versions = [f"Python {platform.python_version()}", f"{os.cpu_count()} cores"]
+    for package in _PACKAGES.split():
+        with suppress(metadata.PackageNotFoundError):
+            versions.append(f"{package} {metadata.version(package)}")
+    print(", ".join(versions), end="\n\n")
+    if arguments.what in co.METHODS:
+        graphs = arguments.graphs or ["lfr", "knn"]
+        methods.compare(arguments.what, graphs, arguments.threads, arguments.repeats)
+    else:
+        files.run(arguments.what, arguments.edges, arguments.folder, arguments.repeats)
+
+
+main()

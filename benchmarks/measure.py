@@ -1,0 +1,62 @@
+"""Time and peak memory, of a call or of a whole process. Memory is measured on Linux only."""
+
+import ctypes
+import math
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_STATUS = Path("/proc/self/status")
+# A child's peak starts at its parent's size, so a small process in between does the measuring.
+_WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Timing(NamedTuple):
+    """The median time of some runs, and what each returned."""
+
+    seconds: float
+    results: list[Any]
+
+
+def race(runners: Mapping[str, Callable[[int], Any]], repeats: int) -> dict[str, Timing]:
+    """Call each runner with the seeds 0, 1, ..., taking turns so that all share the noise."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    results: dict[str, list[Any]] = {name: [] for name in runners}
+    for seed in range(repeats):
+        for name, runner in runners.items():
+            started = time.perf_counter()
+            results[name].append(runner(seed))
+            times[name].append(time.perf_counter() - started)
+    return {name: Timing(statistics.median(times[name]), results[name]) for name in runners}
+
+
+def added_megabytes(runner: Callable[[int], Any]) -> float:
+    """Return how far one call raises this process's resident memory at its peak."""
+    if not _STATUS.exists():
+        return math.nan
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status_megabytes("VmRSS")
+    runner(0)
+    return _status_megabytes("VmHWM") - before
+
+
+def process_megabytes(command: Sequence[str | Path]) -> float:
+    """Run a command, and return its peak resident memory."""
+    watched = subprocess.run(
+        [sys.executable, "-S", "-c", _WATCHER, *command], check=True, capture_output=True
+    )
+    return int(watched.stdout) * 1024 / 1e6 if sys.platform == "linux" else math.nan
+
+
+def _status_megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s+(\d+)", _STATUS.read_text())[0]) * 1024 / 1e6

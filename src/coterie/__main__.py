@@ -1,0 +1,5 @@
+"""`python -m coterie`."""
+
+from coterie.cli.main import run
+
+run()

@@ -1,0 +1,59 @@
+"""Command-line flags, made from a function's keyword options and its docstring."""
+
+import argparse
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any, Literal, get_args, get_origin
+
+import docstring_parser
+
+from coterie.methods.registry import options_of
+
+
+def dashed(name: str) -> str:
+    """Return a Python name as the command line spells it."""
+    return name.replace("_", "-")
+
+
+def summary_of(function: Callable[..., Any]) -> str:
+    """Return the first line of a docstring."""
+    return (inspect.getdoc(function) or "").partition("\n")[0]
+
+
+def add_flags(group: Any, function: Callable[..., Any], skipped: Collection[str]) -> list[str]:
+    """Add a flag for each option, and return their names. One that is not given stays unset."""
+    documented = docstring_parser.parse(
+        inspect.getdoc(function) or "", docstring_parser.Style.GOOGLE
+    )
+    helps = {option.arg_name: option.description or "" for option in documented.params}
+    options = {name: option for name, option in options_of(function).items() if name not in skipped}
+    for name, option in options.items():
+        text = helps.get(name, "")
+        if type(option.default) in (int, float, str):
+            text += f" Default: {option.default}."
+        group.add_argument(
+            f"--{dashed(name)}",
+            default=argparse.SUPPRESS,
+            help=text.replace("%", "%%"),
+            **_parsing(option),
+        )
+    return list(options)
+
+
+def given(parsed: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:
+    """Return those of the named flags that the user gave."""
+    return {name: value for name, value in vars(parsed).items() if name in names}
+
+
+def _parsing(option: inspect.Parameter) -> dict[str, Any]:
+    alternatives = [option.annotation, *get_args(option.annotation)]
+    for alternative in alternatives:
+        if get_origin(alternative) is Literal:
+            return {"choices": get_args(alternative)}
+    if bool in alternatives:
+        return {"action": argparse.BooleanOptionalAction}
+    if str not in alternatives:
+        for number in (float, int):
+            if number in alternatives or type(option.default) is number:
+                return {"type": number, "metavar": "N"}
+    return {}

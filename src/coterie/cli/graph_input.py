@@ -1,0 +1,38 @@
+"""The GRAPH argument, and the flags that say how to read it."""
+
+import argparse
+from pathlib import Path
+
+from coterie import datasets
+from coterie.cli.flags import add_flags, dashed, given
+from coterie.core.errors import CoterieError
+from coterie.core.graph import Graph
+from coterie.io.convert import as_graph
+from coterie.io.read import read
+from coterie.methods.registry import options_of
+from coterie.runtime.progress import Report
+
+
+def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the argument and its flags to a command."""
+    names = " or ".join(datasets.BY_NAME)
+    parser.add_argument("graph", metavar="GRAPH", help=f"a file, - for standard input, or {names}")
+    group = parser.add_argument_group("reading (rarely needed)")
+    add_flags(group, read, skipped=("threads", "progress"))
+    group.add_argument("--unweighted", action="store_true", help="Give every edge a weight of 1.")
+
+
+def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
+    """Read the graph that the arguments name. A file goes before a data set of the same name."""
+    options = given(parsed, options_of(read))
+    if parsed.unweighted:
+        if "weight" in options:
+            raise CoterieError("--weight and --unweighted contradict each other.")
+        options["weight"] = None
+    dataset = datasets.BY_NAME.get(dashed(parsed.graph))
+    if dataset is None or Path(parsed.graph).is_file():
+        return read(parsed.graph, **options, progress=report)
+    options.pop("threads", None)
+    if unfit := sorted(options.keys() - {"weight", "directed", "nodes"}):
+        raise CoterieError(f"--{unfit[0]} is for files, and {parsed.graph} is a bundled data set.")
+    return as_graph(dataset(), **options)

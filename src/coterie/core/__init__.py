@@ -1,0 +1,1 @@
+"""Graphs and results as plain, immutable data."""

@@ -1,0 +1,199 @@
+"""Compressed sparse rows, and the threaded sorts and sums that make them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, identity, new_indices
+from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.threads import Team, claim_range
+
+# Each part of a sort counts into its own array, as long as the nodes are many.
+_MOST_PARTS = 8
+_EDGES_AHEAD = 24
+
+
+class Adjacency(NamedTuple):
+    """A node's edges are `offsets[node]:offsets[node + 1]`."""
+
+    offsets: Indices
+    neighbours: Indices
+    # Edge e weighs weights[e * weight_step], so a step of 0 gives all edges one weight.
+    # Counts of unweighted edges are uint32, and all other weights float64.
+    weights: Numbers
+    weight_step: int
+
+
+def unit_weight() -> Indices:
+    """Return the `weights` of edges that all weigh 1."""
+    return np.ones(1, np.uint32)
+
+
+@inlined
+def weight_of(rows: Any, edge: int) -> Any:
+    """Return an edge's weight, from anything with `weights` and a `weight_step`."""
+    return rows.weights[np.uint32(edge * rows.weight_step)]
+
+
+def edge_weights(rows: Adjacency) -> Floats:
+    """Return a new array with the weight of every edge."""
+    return np.broadcast_to(rows.weights, rows.neighbours.shape).astype(np.float64)
+
+
+def edge_sources(rows: Adjacency) -> Indices:
+    """Return the row of every edge."""
+    return np.repeat(identity(len(rows.offsets) - 1), np.diff(rows.offsets))
+
+
+def row_sums(rows: Adjacency) -> Floats:
+    """Return the weight of each node's edges."""
+    degrees = np.diff(rows.offsets)
+    sums = degrees.astype(np.float64)
+    if rows.weight_step:
+        starts = rows.offsets[:-1][degrees > 0]
+        sums[degrees > 0] = np.add.reduceat(rows.weights, starts, dtype=rows.weights.dtype)
+    return sums
+
+
+def rows_of(
+    team: Team, node_count: int, sources: Indices, targets: Indices, weights: Numbers | None
+) -> Adjacency:
+    """Sort edges by source, and otherwise keep their order."""
+    edge_count = len(sources)
+    part_count = min(team.size_for(edge_count), _MOST_PARTS)
+    parts = range(part_count)
+    cuts = [edge_count * part // part_count for part in range(part_count + 1)]
+    cursors = np.zeros((part_count, node_count), np.uint32)
+    team.map(
+        edge_count, lambda part: _count(sources[cuts[part] : cuts[part + 1]], cursors[part]), parts
+    )
+
+    edges = Adjacency(
+        new_indices(node_count + 1),
+        targets,
+        unit_weight() if weights is None else weights,
+        int(weights is not None),
+    )
+    _counts_to_cursors(cursors, edges.offsets)
+    rows = edges._replace(neighbours=new_indices(edge_count), weights=np.ones_like(edges.weights))
+    team.map(
+        edge_count,
+        lambda part: _scatter(sources, edges, cuts[part], cuts[part + 1], cursors[part], rows),
+        parts,
+    )
+    return rows
+
+
+def transposed(team: Team, rows: Adjacency) -> Adjacency:
+    """Reverse every edge. The new rows come out sorted."""
+    weights = rows.weights if rows.weight_step else None
+    return rows_of(team, len(rows.offsets) - 1, rows.neighbours, edge_sources(rows), weights)
+
+
+def summed(team: Team, first: Adjacency, second: Adjacency | None = None) -> Adjacency:
+    """Add up sorted rows: one entry for each pair, and none for loops or weights of zero."""
+    if second is None:
+        second = first._replace(offsets=np.zeros_like(first.offsets))
+    offsets = first.offsets + second.offsets
+    room = int(offsets[-1])
+    total = Adjacency(offsets, new_indices(room), np.empty(room, first.weights.dtype), 1)
+    stops = new_indices(len(offsets) - 1)
+    team.run(room, _merge_rows, first, second, total, stops)
+    (length,) = team.map(room, lambda rows: _close_gaps(rows, stops), [total])
+    neighbours, weights = total.neighbours[:length], total.weights[:length]
+    if weights.min(initial=1) == weights.max(initial=1) == 1:
+        return Adjacency(offsets, neighbours, unit_weight(), 0)
+    return Adjacency(offsets, neighbours, weights, 1)
+
+
+@kernel
+def _count(sources: Indices, counts: Indices) -> None:
+    for source in sources:
+        counts[source] += 1
+
+
+@kernel
+def _counts_to_cursors(counts: Indices, offsets: Indices) -> None:
+    placed = 0
+    for node in range(counts.shape[1]):
+        offsets[node] = placed
+        for part in range(counts.shape[0]):
+            count = counts[part, node]
+            counts[part, node] = placed
+            placed += count
+    offsets[counts.shape[1]] = placed
+
+
+@kernel
+def _scatter(
+    sources: Indices, edges: Adjacency, first: int, last: int, cursors: Indices, rows: Adjacency
+) -> None:
+    for edge in range(np.uint32(first), np.uint32(last)):
+        if edge + 2 * _EDGES_AHEAD < last:
+            prefetch(cursors, sources[edge + 2 * _EDGES_AHEAD])
+            coming = cursors[sources[edge + _EDGES_AHEAD]]
+            prefetch(rows.neighbours, coming)
+            prefetch(rows.weights, coming * rows.weight_step)
+        place = cursors[sources[edge]]
+        cursors[sources[edge]] = place + 1
+        rows.neighbours[place] = edges.neighbours[edge]
+        if rows.weight_step:
+            rows.weights[place] = edges.weights[edge]
+
+
+@kernel
+def _merge_rows(
+    counters: Integers,
+    _worker: int,
+    first: Adjacency,
+    second: Adjacency,
+    total: Adjacency,
+    stops: Indices,
+) -> None:
+    while True:
+        first_node, last_node = claim_range(counters, stops.size)
+        if first_node == last_node:
+            return
+        for node in range(first_node, last_node):
+            left, left_stop = first.offsets[node], first.offsets[node + 1]
+            right, right_stop = second.offsets[node], second.offsets[node + 1]
+            place = total.offsets[node]
+            while left < left_stop or right < right_stop:
+                neighbour = min(_peek(first, left, left_stop), _peek(second, right, right_stop))
+                # Summing each side apart makes u-v and v-u round alike.
+                left, left_weight = _take_run(first, left, left_stop, neighbour)
+                right, right_weight = _take_run(second, right, right_stop, neighbour)
+                weight = left_weight + right_weight
+                total.neighbours[place], total.weights[place] = neighbour, weight
+                place = np.uint32(place + ((neighbour != node) & (weight != 0)))
+            stops[node] = place
+
+
+@inlined
+def _peek(rows: Adjacency, edge: Any, stop: Any) -> Any:
+    return rows.neighbours[edge] if edge < stop else np.uint32(2**32 - 1)
+
+
+@inlined
+def _take_run(rows: Adjacency, edge: Any, stop: Any, neighbour: int) -> tuple[Any, float]:
+    weight = 0.0
+    while _peek(rows, edge, stop) == neighbour:
+        weight += weight_of(rows, edge)
+        edge = np.uint32(edge + 1)
+    return edge, weight
+
+
+@kernel
+def _close_gaps(rows: Adjacency, stops: Indices) -> int:
+    place = 0
+    for node in range(stops.size):
+        start = rows.offsets[node]
+        rows.offsets[node] = place
+        if start != place:
+            for edge in range(start, stops[node]):
+                rows.neighbours[np.uint32(place + edge - start)] = rows.neighbours[edge]
+                rows.weights[np.uint32(place + edge - start)] = rows.weights[edge]
+        place += np.int64(stops[node] - start)
+    rows.offsets[stops.size] = place
+    return place

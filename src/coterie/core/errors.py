@@ -1,0 +1,27 @@
+"""The one exception for bad input, and wording that messages share."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+_LONGEST_QUOTE = 60
+
+
+class CoterieError(ValueError):
+    """Bad input. The message is one sentence that names the cause."""
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """Return a count with its noun: '1 node', '1,200 nodes'."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def quoted(value: object) -> str:
+    """Return a user's value as it may stand in a one-line message."""
+    text = repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
+
+
+def listed(values: Iterable[object], most: int = 20) -> str:
+    """Return the first few values, quoted and separated by commas."""
+    shown = [quoted(value) for value in islice(values, most + 1)]
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))

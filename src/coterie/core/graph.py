@@ -1,0 +1,129 @@
+"""The graph that every method takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, row_sums
+from coterie.core.errors import counted
+from coterie.core.nodes import Nodes
+from coterie.runtime.arrays import Floats, Indices, Numbers, read_only
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An immutable graph. Get one from `read`, `as_graph` or `datasets`.
+
+    Attributes:
+        nodes: The names of the nodes. Every array about the graph is in this order.
+        notes: What was decided while reading, in plain sentences.
+    """
+
+    nodes: Nodes
+    # For kernels. `links` has each edge at both ends, with directions summed; `arcs` has each
+    # arc at its source, if there are directions. Rows are sorted, and hold no self-loops.
+    links: Adjacency
+    arcs: Adjacency | None
+    loops: Floats
+    notes: tuple[str, ...] = ()
+    _attributes: Mapping[str, Numbers] = field(default_factory=dict)
+
+    @property
+    def attributes(self) -> Mapping[str, Numbers]:
+        """For each node attribute, an array of its values, with `None` where a node has none."""
+        return MappingProxyType({name: read_only(row) for name, row in self._attributes.items()})
+
+    @property
+    def directed(self) -> bool:
+        """Whether edges have a direction."""
+        return self.arcs is not None
+
+    @property
+    def weighted(self) -> bool:
+        """Whether any edge weighs other than 1."""
+        return bool(
+            (self.arcs or self.links).weight_step or (self.loops[self.loops > 0] != 1).any()
+        )
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return len(self.nodes)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of distinct edges or arcs, self-loops included."""
+        between = len(self.arcs.neighbours) if self.arcs else len(self.links.neighbours) // 2
+        return between + int(np.count_nonzero(self.loops))
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """The weight at each node, in and out. A self-loop counts twice."""
+        return read_only(row_sums(self.links) + 2 * self.loops)
+
+    @cached_property
+    def out_strengths(self) -> Floats:
+        """The weight that leaves each node. An undirected edge counts half in each direction."""
+        return read_only(row_sums(self.arcs) + self.loops if self.arcs else self.strengths / 2)
+
+    @cached_property
+    def total_weight(self) -> float:
+        """The sum of the edges' weights."""
+        return float(self.strengths.sum() / 2)
+
+    def edges(self) -> tuple[Indices, Indices, Floats]:
+        """Return each edge once, as arrays of source position, target position and weight."""
+        rows = self.arcs or self.links
+        sources, looped = edge_sources(rows), np.flatnonzero(self.loops).astype(np.uint32)
+        once = slice(None) if self.directed else sources < rows.neighbours
+        return (
+            np.concatenate([sources[once], looped]),
+            np.concatenate([rows.neighbours[once], looped]),
+            np.concatenate([edge_weights(rows)[once], self.loops[looped]]),
+        )
+
+    def to_scipy(self) -> "csr_array":
+        """Return the adjacency matrix, with a self-loop's weight once on the diagonal."""
+        from scipy import sparse
+
+        rows = self.arcs or self.links
+        index_type = np.int32 if len(rows.neighbours) < 2**31 else np.int64
+        matrix = sparse.csr_array(
+            (
+                edge_weights(rows),
+                rows.neighbours.astype(index_type),
+                rows.offsets.astype(index_type),
+            ),
+            shape=(self.n_nodes, self.n_nodes),
+        )
+        return matrix + sparse.diags_array(self.loops, format="csr") if self.loops.any() else matrix
+
+    def to_networkx(self) -> Any:
+        """Return a NetworkX `Graph` or `DiGraph`, with the node attributes and a `weight`."""
+        import networkx as nx
+
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        graph.add_nodes_from(self.nodes)
+        for name, values in self._attributes.items():
+            known = zip(self.nodes, values.tolist(), strict=True)
+            nx.set_node_attributes(graph, {node: v for node, v in known if v is not None}, name)
+        sources, targets, weights = self.edges()
+        graph.add_weighted_edges_from(
+            zip(self.nodes[sources], self.nodes[targets], weights.tolist(), strict=True)
+        )
+        return graph
+
+    def __str__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        weight = f"total weight {self.total_weight:,.10g}" if self.weighted else "unweighted"
+        return f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}, {kind}, {weight}"
+
+    def __repr__(self) -> str:
+        return f"<Graph: {self}>"

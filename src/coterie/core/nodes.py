@@ -1,0 +1,75 @@
+"""The names of a graph's nodes."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from coterie.core.errors import listed
+from coterie.runtime.arrays import Numbers, read_only
+
+
+def object_array(values: Iterable[Any]) -> Numbers:
+    """Return a flat array of the values themselves, even if they are tuples or lists."""
+    return np.fromiter(values, dtype=object)
+
+
+class Nodes(Sequence[Any]):
+    """An immutable sequence of names that equals a list or tuple of the same names.
+
+    Numbered nodes stay in an integer array, so millions of them cost no Python objects.
+    """
+
+    def __init__(self, names: Iterable[Hashable] | Numbers) -> None:
+        self._names = read_only(names if isinstance(names, np.ndarray) else object_array(names))
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {name: position for position, name in enumerate(self)}
+
+    def positions(self, names: Iterable[Hashable]) -> Numbers:
+        """Return the position of each name, or -1 where it is no node."""
+        position_of = self._positions.get
+        return np.fromiter((position_of(name, -1) for name in names), np.int64)
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        """Return a node's position."""
+        position = self._positions.get(value, -1)
+        if position not in range(len(self))[start:stop]:
+            raise ValueError(f"{value!r} is not a node")
+        return position
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._names.tolist())
+
+    @overload
+    def __getitem__(self, position: int) -> Any: ...
+    @overload
+    def __getitem__(self, position: slice | Numbers) -> list[Any]: ...
+    def __getitem__(self, position: int | slice | Numbers) -> Any:
+        if isinstance(position, int | np.integer):
+            return self._names.item(position)
+        return self._names[position].tolist()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Numbers:
+        return np.array(self._names, dtype=dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Nodes):
+            return self is other or np.array_equal(self._names, other._names)
+        return isinstance(other, list | tuple | range) and list(self) == list(other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Nodes, (self._names,)
+
+    def __repr__(self) -> str:
+        return f"[{listed(self[:11], most=10)}]"

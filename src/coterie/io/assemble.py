@@ -1,0 +1,165 @@
+"""The one path from rows to a `Graph`, where weights, repeats and directions get their meaning."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from coterie.core.adjacency import Adjacency, rows_of, summed, transposed
+from coterie.core.errors import counted, quoted
+from coterie.core.graph import Graph
+from coterie.io.faults import InputError
+from coterie.io.node_table import with_node_table
+from coterie.io.request import Request
+from coterie.io.rows import Rows
+from coterie.runtime.arrays import Flags, Floats
+from coterie.runtime.threads import Team
+
+# Edge ends are counted in 32 bits, and the engine wants an eighth to spare.
+MOST_EDGES = 1_800_000_000
+# Products such as a correlation matrix are symmetric only up to rounding.
+_SYMMETRY_TOLERANCE = 1e-9
+
+
+def assemble(rows: Rows, request: Request) -> Graph:
+    """Check the rows and sum them into a graph."""
+    request.report("Building the graph", 0.0)
+    rows = _with_checked_weights(rows, request)
+    if request.nodes is not None:
+        rows = with_node_table(rows, request)
+    rows = _with_one_direction(rows, request)
+    if len(rows.sources) > MOST_EDGES:
+        raise InputError(f"it has more than the {MOST_EDGES:,} edges that a graph can hold")
+
+    team = request.team
+    forward = _sorted_arcs(team, rows)
+    request.report("Building the graph", 0.5)
+    backward = transposed(team, forward)
+    is_loop = rows.sources == rows.targets
+    loops = _loop_weights(rows, is_loop)
+    between = len(is_loop) - int(np.count_nonzero(is_loop))
+
+    arcs = None
+    if not rows.directed and (links := _once_each(rows, forward, backward, between, request)):
+        between = len(links.neighbours) // 2
+        if between and not rows.is_matrix:
+            request.note("Every edge was listed in both directions, and was read as one edge.")
+    else:
+        links = summed(team, forward, backward)
+        if rows.directed or (rows.is_matrix and request.directed is None):
+            arcs = summed(team, forward)
+        if rows.is_matrix and not rows.directed:
+            outcome = "the graph is directed" if arcs else "its two directions were summed"
+            request.note(f"The matrix is not symmetric, so {outcome}.")
+
+    repeats = between - (len(arcs.neighbours) if arcs else len(links.neighbours) // 2)
+    repeats += int(np.count_nonzero(is_loop) - np.count_nonzero(loops))
+    if repeats and not rows.is_matrix:
+        request.note(f"Summed {counted(repeats, 'row')} into earlier ones for the same pair.")
+    if loops.any():
+        request.note(f"Kept {counted(int(np.count_nonzero(loops)), 'self-loop')}.")
+    return Graph(rows.nodes, links, arcs, loops, tuple(request.notes), rows.attributes)
+
+
+def _with_checked_weights(rows: Rows, request: Request) -> Rows:
+    weights = rows.weights
+    if weights is None:
+        return rows
+    lowest, highest = weights.min(initial=1), weights.max(initial=1)
+    if not (lowest >= 0 and highest < np.inf):
+        raise _bad_weight(rows, weights)
+    with np.errstate(over="ignore"):
+        if np.isinf(weights.sum() * 4):
+            raise InputError("the weights add up to more than a float can hold; scale them down")
+    if lowest == highest:
+        return replace(rows, weights=None)
+    if lowest > 0:
+        return rows
+    kept = weights > 0
+    request.note(f"Took {counted(int((~kept).sum()), 'weight')} of zero to mean no edge.")
+    directed = rows.directed[kept] if isinstance(rows.directed, np.ndarray) else rows.directed
+    sources, targets = rows.sources[kept], rows.targets[kept]
+    return replace(rows, sources=sources, targets=targets, weights=weights[kept], directed=directed)
+
+
+def _bad_weight(rows: Rows, weights: Floats) -> InputError:
+    row = int(np.argmin((weights >= 0) & np.isfinite(weights)))
+    source, target = (quoted(rows.nodes[ends[row]]) for ends in (rows.sources, rows.targets))
+    cause = f"the edge from {source} to {target} has the weight {weights[row]:g}, which is"
+    if not np.isfinite(weights[row]):
+        return InputError(f"{cause} not a finite number", rows.place(row))
+    return InputError(
+        f"{cause} negative; signed graphs (signed=True) are not supported yet, "
+        "but weight=None (--unweighted) ignores the weights",
+        rows.place(row),
+    )
+
+
+def _with_one_direction(rows: Rows, request: Request) -> Rows:
+    """Settle whether the rows are arcs. Among arcs, an undirected edge is one each way."""
+    has_arcs = rows.directed is not None and bool(np.any(rows.directed))
+    directed = has_arcs if request.directed is None else request.directed
+    if has_arcs and not directed:
+        request.note("The directions of the edges were dropped, as asked.")
+    if not directed or rows.directed is None or np.all(rows.directed):
+        return replace(rows, directed=directed)
+    request.note("Each undirected edge became an arc in each direction.")
+    two_way = np.logical_not(rows.directed) & (rows.sources != rows.targets)
+    return replace(
+        rows,
+        sources=np.concatenate([rows.sources, rows.targets[two_way]]),
+        targets=np.concatenate([rows.targets, rows.sources[two_way]]),
+        weights=None if rows.weights is None else np.append(rows.weights, rows.weights[two_way]),
+        directed=True,
+    )
+
+
+def _sorted_arcs(team: Team, rows: Rows) -> Adjacency:
+    node_count, sources, targets, weights = (
+        len(rows.nodes),
+        rows.sources,
+        rows.targets,
+        rows.weights,
+    )
+    if (sources[1:] >= sources[:-1]).all() and (
+        (sources[1:] > sources[:-1]) | (targets[1:] > targets[:-1])
+    ).all():
+        return rows_of(team, node_count, sources, targets, weights)
+    arcs = transposed(team, rows_of(team, node_count, targets, sources, weights))
+    if weights is not None:
+        _sort_long_repeats(arcs)
+    return arcs
+
+
+def _sort_long_repeats(arcs: Adjacency) -> None:
+    """Sort the weights of a pair given three times or more, whose sum depends on their order."""
+    is_repeat = np.zeros(len(arcs.neighbours) + 1, np.bool_)
+    is_repeat[1:-1] = arcs.neighbours[1:] == arcs.neighbours[:-1]
+    is_repeat[arcs.offsets] = False
+    if (is_repeat[1:] & is_repeat[:-1]).any() and (arcs.weights != np.rint(arcs.weights)).any():
+        repeated = np.flatnonzero(is_repeat[1:] | is_repeat[:-1])
+        weights = arcs.weights[repeated]
+        arcs.weights[repeated] = weights[np.lexsort((weights, np.cumsum(~is_repeat[repeated])))]
+
+
+def _loop_weights(rows: Rows, is_loop: Flags) -> Floats:
+    looped = rows.sources[is_loop]
+    weights = np.ones(len(looped)) if rows.weights is None else rows.weights[is_loop]
+    order = np.argsort(weights)
+    return np.bincount(looped[order], weights[order], len(rows.nodes)).astype(np.float64)
+
+
+def _once_each(
+    rows: Rows, forward: Adjacency, backward: Adjacency, between: int, request: Request
+) -> Adjacency | None:
+    """Return the edges, if the rows give each one once in each direction with equal weights."""
+    if not (
+        np.array_equal(forward.offsets, backward.offsets)
+        and np.array_equal(forward.neighbours, backward.neighbours)
+    ):
+        return None
+    if not np.array_equal(forward.weights, backward.weights):
+        if not np.allclose(forward.weights, backward.weights, _SYMMETRY_TOLERANCE, atol=0):
+            return None
+        forward = forward._replace(weights=np.maximum(forward.weights, backward.weights))
+    links = summed(request.team, forward)
+    return links if rows.is_matrix or len(links.neighbours) == between else None

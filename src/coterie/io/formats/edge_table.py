@@ -1,0 +1,175 @@
+"""Delimited text with a row for each edge, including the dialects of SNAP, KONECT and Gephi."""
+
+import re
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.core.errors import counted, quoted
+from coterie.core.nodes import Nodes
+from coterie.io.faults import InputError
+from coterie.io.frames import directions
+from coterie.io.names import is_plain_integer, number_integers, number_strings
+from coterie.io.request import Request
+from coterie.io.roles import Roles, choose_roles
+from coterie.io.rows import Rows, two_mode_nodes
+from coterie.io.tables.cells import Cells, map_blocks
+from coterie.io.tables.header import column_names
+from coterie.io.tables.layout import Layout, check_widths, usual_width
+from coterie.io.weights import floats_from_strings
+from coterie.runtime.arrays import Indices
+
+_KONECT_KIND = re.compile(r"%\s*(sym|asym|bip)\b")
+_SNAP_DIRECTION = re.compile(r"#\s*(un)?directed\s+(node\s+)?graph", re.IGNORECASE)
+
+
+class _Plan(NamedTuple):
+    roles: Roles
+    first_line: int
+    least_width: int
+    most_width: int
+    is_numbered: bool
+    # Whether a row such as `#tag,bob` is an edge.
+    keeps_marked: bool
+
+
+class _Block(NamedTuple):
+    """The wanted columns of some rows. The ends are `None` if they are not numbers as planned."""
+
+    sources: Any
+    targets: Any
+    weights: Any
+    directions: Any
+    lines: Indices | None
+    # The lines left out that start with # or % but have the width of an edge.
+    doubtful: Indices
+
+
+def read_edge_table(text: bytes, layout: Layout, request: Request) -> Rows:
+    """Read a table of edges."""
+    plan = _plan(text, layout, request)
+    blocks, nodes, ends = _read_columns(text, layout, plan, request)
+    doubtful = np.concatenate([block.doubtful for block in blocks])
+    if len(doubtful) and request.comments is None:
+        if _are_marks_names(nodes, int(doubtful[0])):
+            plan = plan._replace(keeps_marked=True, is_numbered=False)
+            blocks, nodes, ends = _read_columns(text, layout, plan, request)
+        else:
+            request.note(f"Skipped {counted(len(doubtful), 'row')} commented out with # or %.")
+
+    def place(row: int) -> str:
+        return f"line {np.concatenate([block.lines for block in blocks])[row]}"
+
+    weights = None
+    if plan.roles.weight is not None:
+        chunks, semicolons = [block.weights for block in blocks], layout.delimiter == ";"
+        weights = floats_from_strings(chunks, place, request, semicolons=semicolons)
+    directed = None
+    if plan.roles.direction is not None:
+        directed = directions([word for block in blocks for word in block.directions], place)
+    # `place` outlives this function, and must not keep the columns alive.
+    blocks = [block._replace(sources=None, targets=None, weights=None) for block in blocks]
+    sources, targets = np.split(ends, 2)
+    return _as_declared(Rows(nodes, sources, targets, weights, place, directed), layout, request)
+
+
+def _plan(text: bytes, layout: Layout, request: Request) -> _Plan:
+    names, body = column_names(text, layout, request)
+    first = layout.rows[0]
+    if names is None:
+        width = most_width = usual_width(body)
+        request.note("The table has no header, so its columns are numbered from 1.")
+        if width < 2:
+            cause = f"an edge needs two fields, but {quoted(first.cells[0])} is one"
+            raise InputError(
+                f"{cause}; delimiter= (--delimiter) names what parts them", f"line {first.line}"
+            )
+    else:
+        width, most_width = (
+            max(at for at, name in enumerate(names, 1) if name or at == 1),
+            len(names),
+        )
+    sample = [row.cells for row in body if len(row.cells) >= width and not row.is_marked]
+    columns = [[cells[column] for cells in sample] for column in range(width)]
+    labels = range(1, width + 1) if names is None else names[:width]
+    roles = choose_roles(labels, columns, request, has_header=names is not None)
+    ends = columns[roles.source] + columns[roles.target]
+    first_line = first.line + (len(body) < len(layout.rows))
+    return _Plan(roles, first_line, width, most_width, all(map(is_plain_integer, ends)), False)
+
+
+def _read_columns(
+    text: bytes, layout: Layout, plan: _Plan, request: Request
+) -> tuple[list[_Block], Nodes, Indices]:
+    blocks = map_blocks(text, layout.delimiter, lambda cells: _block(cells, plan), request)
+    if any(block.sources is None for block in blocks):
+        return _read_columns(text, layout, plan._replace(is_numbered=False), request)
+    ends = [block.sources for block in blocks] + [block.targets for block in blocks]
+    if plan.is_numbered:
+        return blocks, *number_integers(request.team, ends)
+    return blocks, *number_strings(request.team, ends, may_be_numbers=True)
+
+
+def _block(cells: Cells, plan: _Plan) -> _Block:
+    cells = cells.where(slice(np.searchsorted(cells.line, plan.first_line), None))
+    doubtful = cells.line[:0].copy()
+    if cells.is_marked.any():
+        may_be_edge = (
+            cells.is_marked & (cells.width >= plan.least_width) & (cells.filled <= plan.most_width)
+        )
+        doubtful = cells.line[may_be_edge]
+        cells = cells.where(~cells.is_marked | (may_be_edge & plan.keeps_marked))
+    check_widths(cells, plan.least_width, plan.most_width)
+
+    roles = plan.roles
+    sources, targets = (_names(cells, column, plan) for column in (roles.source, roles.target))
+    weights = None if roles.weight is None else cells.strings(cells.first + roles.weight)
+    words = (
+        None
+        if roles.direction is None
+        else cells.strings(cells.first + roles.direction).to_pylist()
+    )
+    lines = None if weights is None and words is None else cells.line.copy()
+    return _Block(None if targets is None else sources, targets, weights, words, lines, doubtful)
+
+
+def _names(cells: Cells, column: int, plan: _Plan) -> Any:
+    picks = cells.first + column
+    if plan.is_numbered:
+        values, parsed = cells.integers(picks)
+        return values if parsed == len(picks) else None
+    is_missing = cells.is_empty(picks)
+    if is_missing.any():
+        raise InputError("a node's name is missing", f"line {cells.line[is_missing.argmax()]}")
+    return cells.strings(picks)
+
+
+def _are_marks_names(nodes: Nodes, line: int) -> bool:
+    """Tell rows of hashtags from rows that were commented out, by the nodes of the other rows."""
+    if len(nodes) and isinstance(nodes[0], int):
+        return False
+    if not len(nodes) or any(name.startswith(("#", "%")) for name in nodes):
+        return True
+    raise InputError(
+        "this row starts with # or %, and may be a comment or an edge; "
+        "say which with comments=True or False (--comments or --no-comments)",
+        f"line {line}",
+    )
+
+
+def _as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
+    """Follow what KONECT's or SNAP's opening comment says of the graph."""
+    opening = layout.comments[0] if layout.comments else ""
+    konect, snap = _KONECT_KIND.match(opening), _SNAP_DIRECTION.match(opening)
+    if konect and konect[1] == "bip":
+        request.note("The file is two-mode, so each column has nodes of its own.")
+        first, sources = np.unique(rows.sources, return_inverse=True)
+        second, targets = np.unique(rows.targets, return_inverse=True)
+        nodes, mode = two_mode_nodes(rows.nodes[first], rows.nodes[second])
+        ends = sources.astype(np.uint32), (targets + len(first)).astype(np.uint32)
+        return Rows(nodes, *ends, rows.weights, rows.place, False, attributes=mode)
+    if (konect and konect[1] == "asym") or (snap and not snap[1]):
+        request.note("The opening comment says that the graph is directed.")
+        return replace(rows, directed=True)
+    return replace(rows, directed=False) if konect or snap else rows

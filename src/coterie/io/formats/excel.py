@@ -1,0 +1,69 @@
+"""Excel and OpenDocument workbooks, whose sheets are read as any other table."""
+
+import csv
+import io
+from dataclasses import replace
+from datetime import datetime, time
+from typing import Any
+
+from coterie.core.errors import listed, quoted
+from coterie.io.faults import InputError, decoding
+from coterie.io.formats.table import read_table
+from coterie.io.request import Request
+from coterie.io.roles import named_ends, simplified
+from coterie.io.rows import Rows
+
+_EDGE_SHEETS = ("edges", "edge", "edgelist", "links")
+_HEADER_ROWS = 30
+
+
+def read_excel(data: bytes, request: Request) -> Rows:
+    """Read the sheet that holds the edges."""
+    return read_table(*sheet_as_table(data, request, _EDGE_SHEETS))
+
+
+def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tuple[bytes, Request]:
+    """Return a sheet as tab-separated text, and the request with which to read that.
+
+    The sheet is the one asked for, else one with a `likely` name, else the first with a source
+    and a target column, else the first that is not empty.
+    """
+    from python_calamine import CalamineWorkbook
+
+    with decoding("workbook"):
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = workbook.sheet_names
+        if request.sheet is not None and request.sheet not in names:
+            raise InputError(
+                f"there is no sheet {quoted(request.sheet)}; the sheets are {listed(names)}"
+            )
+        wanted = (
+            [request.sheet]
+            if request.sheet
+            else [name for name in names if simplified(name) in likely]
+        )
+        sheets = {
+            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in wanted or names
+        }
+    filled = [name for name, rows in sheets.items() if rows]
+    if not filled:
+        raise InputError("the workbook is empty")
+    with_ends = (name for name in filled if any(map(named_ends, sheets[name][:_HEADER_ROWS])))
+    chosen = next(with_ends, filled[0]) if likely is _EDGE_SHEETS else filled[0]
+    if len(names) > 1:
+        request.note(f"Read the sheet {quoted(chosen)}, of {listed(names)}; sheet= picks another.")
+
+    rows = sheets[chosen]
+    margin = min(next((at for at, cell in enumerate(row) if cell != ""), len(row)) for row in rows)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(_cell_text, row[margin:]) for row in rows)
+    return text.getvalue().encode(), replace(request, delimiter="\t")
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return str(cell)

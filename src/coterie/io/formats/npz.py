@@ -1,0 +1,21 @@
+"""Sparse matrices as `scipy.sparse.save_npz` writes them."""
+
+import io
+
+from coterie.io.faults import decoding
+from coterie.io.matrices import matrix_rows
+from coterie.io.request import Request
+from coterie.io.rows import UNLISTED_NODES, Rows, check_claim
+
+
+def read_npz(data: bytes, request: Request) -> Rows:
+    """Read a matrix, whose nodes are numbered from 0."""
+    from scipy import sparse
+
+    with decoding("SciPy sparse matrix"):
+        matrix = sparse.load_npz(io.BytesIO(data))  # which never unpickles
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)
+    listed = len(getattr(matrix, "indptr", ())) + 2 * matrix.data.size
+    check_claim(max(matrix.shape), "nodes", UNLISTED_NODES + listed)
+    return matrix_rows(matrix, request)

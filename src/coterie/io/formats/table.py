@@ -1,0 +1,30 @@
+"""Delimited text, which is a table of edges or a matrix."""
+
+import re
+
+from coterie.io.faults import InputError
+from coterie.io.formats.edge_table import read_edge_table
+from coterie.io.formats.matrix_table import looks_like_matrix, read_matrix_table
+from coterie.io.request import Request
+from coterie.io.rows import Rows
+from coterie.io.tables.layout import sniff
+
+_NETWORKX_ROW = re.compile(rb"[^\r\n]+ \{(?:'[^\r\n]*)?\}\r?$", re.MULTILINE)
+_NETWORKX_DATA = re.compile(
+    rb" \{(?:[^\r\n]*?'weight': ([^,}\r\n]+))?[^\r\n]*\}(?=\r?$)", re.MULTILINE
+)
+
+
+def read_table(text: bytes, request: Request) -> Rows:
+    """Read a table as whichever it is."""
+    if _NETWORKX_ROW.match(text):  # write_edgelist ends each row with a dict
+        request.note("Each row ends in NetworkX's attributes, of which only 'weight' was read.")
+        text = _NETWORKX_DATA.sub(lambda data: b" " + (data[1] or b"1"), text)
+    layout = sniff(text, request)
+    if not layout.rows:
+        raise InputError("it holds no edges, nor even a header")
+    if request.format == "matrix" or (
+        request.format != "edges" and looks_like_matrix(layout, request)
+    ):
+        return read_matrix_table(text, layout, request)
+    return read_edge_table(text, layout, request)

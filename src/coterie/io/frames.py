@@ -1,0 +1,144 @@
+"""Typed tables of edges: data frames, Parquet, arrays and lists."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from coterie.core.errors import quoted
+from coterie.core.nodes import Nodes
+from coterie.io.faults import InputError, Place
+from coterie.io.names import number_integers, number_objects, number_strings
+from coterie.io.request import Request
+from coterie.io.roles import DIRECTION_WORDS, choose_roles
+from coterie.io.rows import Rows
+from coterie.io.weights import floats_from_objects, floats_from_strings
+from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.runtime.threads import Team
+
+# A list, a NumPy array or an Arrow chunked array.
+Column = Any
+
+_SAMPLE = 200
+_CHUNK = 2**18
+
+
+def row_place(row: int) -> str:
+    """Return a row's place, counted from 0 as Python does."""
+    return f"row {row}"
+
+
+def columns_of(frame: Any) -> tuple[list[Any], list[Column]]:
+    """Return the names and columns of a pandas frame, or of any table that speaks Arrow."""
+    import pyarrow as pa
+
+    if not hasattr(frame, "iloc"):
+        table = pa.table(frame)
+        return table.column_names, table.columns
+    columns = []
+    for _, series in frame.items():
+        if series.dtype == object:  # may mix types, which Arrow would refuse or convert
+            columns.append(series.where(series.notna(), None).tolist())
+        else:
+            array = pa.array(series)
+            columns.append(
+                array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+            )
+    return list(frame.columns), columns
+
+
+def as_list(column: Column) -> list[Any]:
+    """Return a column's values as Python objects."""
+    if isinstance(column, np.ndarray):
+        return column.tolist()  # type: ignore[no-any-return]
+    return column.to_pylist() if hasattr(column, "to_pylist") else list(column)
+
+
+def frame_rows(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Rows:
+    """Return a table's edges. Columns named 0, 1, 2 and so on count as having no header."""
+    has_header = list(names) != list(range(len(names)))
+    samples = [as_list(column[:_SAMPLE]) for column in columns]
+    roles = choose_roles(names, samples, request, has_header=has_header)
+    row_count = len(columns[roles.source])
+    nodes, ends = _numbered(request.team, [columns[roles.source], columns[roles.target]])
+    weights = None if roles.weight is None else _floats(columns[roles.weight], request)
+    directed = None
+    if roles.direction is not None:
+        directed = directions(as_list(columns[roles.direction]), row_place)
+    return Rows(nodes, ends[:row_count], ends[row_count:], weights, row_place, directed)
+
+
+def directions(words: list[Any], place: Place) -> Flags:
+    """Read Gephi's `Type` column, in which an empty cell means directed."""
+    meaning = {word: DIRECTION_WORDS.get(str(word or "directed").lower()) for word in set(words)}
+    if None in meaning.values():
+        row = next(row for row, word in enumerate(words) if meaning[word] is None)
+        raise InputError(f"the type {quoted(words[row])} is not Directed or Undirected", place(row))
+    return np.fromiter(map(meaning.__getitem__, words), np.bool_, len(words))
+
+
+def _plain(column: Column) -> Column:
+    """Return whole Arrow columns of numbers as NumPy arrays, and of text as lists of chunks."""
+    if not hasattr(column, "chunks"):
+        return column
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        values = column.type.value_type
+        column = pa.chunked_array(
+            [_decoded(chunk) for chunk in column.chunks], _decoded_type(values)
+        )
+    kind = column.type
+    if column.null_count or not len(column):
+        return column.to_pylist()
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return column.to_numpy()
+    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+        return column
+    return column.to_pylist()
+
+
+def _decoded_type(kind: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.large_string() if kind == pa.string_view() else kind
+
+
+def _decoded(chunk: Any) -> Any:
+    return chunk.dictionary.cast(_decoded_type(chunk.dictionary.type)).take(chunk.indices)
+
+
+def _string_chunks(column: Column) -> list[Any]:
+    return [
+        chunk[start : start + _CHUNK].cast("string")
+        for chunk in column.chunks
+        for start in range(0, len(chunk), _CHUNK)
+    ]
+
+
+def _are_int64(column: Column) -> bool:
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in "iuf":
+        return False
+    if column.dtype.kind == "f":  # as in an array of triples with fractional weights
+        return bool(((column == np.rint(column)) & (np.abs(column) <= 2**53)).all())
+    return int(column.max(initial=0)) < 2**63
+
+
+def _numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
+    ends = [_plain(column) for column in ends]
+    row_count = len(ends[0])
+    if all(map(_are_int64, ends)):
+        starts = range(0, row_count, _CHUNK)
+        chunks = [end[start : start + _CHUNK].astype(np.int64) for end in ends for start in starts]
+        return number_integers(team, chunks)
+    if all(hasattr(column, "chunks") for column in ends):
+        strings = _string_chunks(ends[0]) + _string_chunks(ends[1])
+        return number_strings(team, strings, may_be_numbers=False)
+    return number_objects(as_list(ends[0]) + as_list(ends[1]), lambda at: row_place(at % row_count))
+
+
+def _floats(column: Column, request: Request) -> Floats:
+    column = _plain(column)
+    if hasattr(column, "chunks"):
+        return floats_from_strings(_string_chunks(column), row_place, request)
+    return floats_from_objects(column, row_place)

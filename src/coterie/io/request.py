@@ -1,0 +1,49 @@
+"""What the user asked of a reader, and what the reader has decided so far."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+from coterie.runtime.progress import Report, report_nothing
+from coterie.runtime.threads import Team
+
+
+class Auto(Enum):
+    """The default of `weight`, where `None` already means unweighted."""
+
+    AUTO = "auto"
+
+    def __repr__(self) -> str:
+        return "AUTO"
+
+
+AUTO = Auto.AUTO
+ColumnName = str | int
+WeightChoice = ColumnName | Auto | None
+DecimalMark = Literal[".", ","]
+
+
+@dataclass
+class Request:
+    """The options of `read`, which documents them, with the run's threads and notes."""
+
+    team: Team
+    source: ColumnName | None = None
+    target: ColumnName | None = None
+    weight: WeightChoice = AUTO
+    directed: bool | None = None
+    nodes: Any = None
+    format: str | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: DecimalMark | None = None
+    comments: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    report: Report = report_nothing
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        """Record a decision for `Graph.notes`."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)

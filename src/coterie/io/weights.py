@@ -1,0 +1,143 @@
+"""From a column of weights, as numbers or as people write them, to floats."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from coterie.core.errors import quoted
+from coterie.io.arrow import Strings, to_numpy
+from coterie.io.faults import InputError, Place
+from coterie.io.request import DecimalMark, Request
+from coterie.runtime.arrays import Floats
+
+
+def _spelling(point: str, grouping: str) -> str:
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '\u2019\u00a0\u202f][0-9]{{3}})+"
+    digits = f"(?:{whole})(?:[{point}][0-9]*)?|[{point}][0-9]+"
+    return f"^[-+\u2212]?(?:(?:{digits})(?:[eE][-+]?[0-9]+)?|(?i:nan|inf|infinity))$"
+
+
+_SPELLINGS: dict[DecimalMark, str] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_ANY_NUMBER = re.compile("|".join(_SPELLINGS.values()))
+_THOUSANDS_OR_DECIMALS = r"^[1-9][0-9]{0,2}\.[0-9]{3}$"
+
+
+def is_number(text: str) -> bool:
+    """Tell whether a cell spells a number, with either decimal mark."""
+    return bool(_ANY_NUMBER.match(text))
+
+
+def floats_from_objects(values: Sequence[Any], place: Place) -> Floats:
+    """Convert numbers of any type, and text as Python spells numbers."""
+    try:
+        floats = np.array(values, np.float64)
+        if floats.ndim == 1 and not np.isnan(floats).any():
+            return floats
+    except (ValueError, TypeError, OverflowError):
+        pass
+    return np.array([_float(value, place, row) for row, value in enumerate(values)], np.float64)
+
+
+def _float(value: Any, place: Place, row: int) -> float:
+    try:
+        if isinstance(value, Real | Decimal | str | np.bool_):
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    raise _no_number(value, place(row))
+
+
+def floats_from_strings(
+    chunks: list[Strings], place: Place, request: Request, *, semicolons: bool = False
+) -> Floats:
+    """Convert text, whose decimal mark the whole column decides.
+
+    `semicolons` between the columns hint at a language that writes decimal commas.
+    """
+    import pyarrow as pa
+
+    column = pa.chunked_array(chunks, pa.string())
+    if request.decimal is None and semicolons:
+        _refuse_ambiguous_points(column, place)
+    if request.decimal != ",":
+        try:
+            return _cast(request, chunks, lambda strings: strings)
+        except pa.ArrowInvalid:
+            pass
+    mark = _decimal_mark(column, place, request.decimal, semicolons=semicolons)
+    if mark == ",":
+        request.note("The weights were read with a decimal comma.")
+    return _cast(request, chunks, lambda strings: _in_plain_spelling(strings, mark))
+
+
+def _cast(request: Request, chunks: list[Strings], respell: Any) -> Floats:
+    def cast(strings: Strings) -> Floats:
+        return to_numpy(respell(strings).cast("float64"), np.float64)
+
+    return np.concatenate([np.empty(0), *request.team.map(sum(map(len, chunks)), cast, chunks)])
+
+
+def _in_plain_spelling(strings: Strings, mark: DecimalMark) -> Strings:
+    import pyarrow.compute as pc
+
+    present = bytes(strings.buffers()[2] or b"")
+    changes = dict.fromkeys(".,'\u2019 \u00a0\u202f", "") | {"\u2212": "-"}
+    del changes[mark]
+    for old, new in [*changes.items(), (mark, ".")]:
+        if old != new and old.encode() in present:
+            strings = pc.replace_substring(strings, old, new)
+    return strings
+
+
+def _first_misfit(column: Any, pattern: str) -> int:
+    import pyarrow.compute as pc
+
+    passed = 0
+    for chunk in column.chunks:
+        misfits = pc.indices_nonzero(pc.invert(pc.match_substring_regex(chunk, pattern)))
+        if len(misfits):
+            return passed + int(misfits[0].as_py())
+        passed += len(chunk)
+    return -1
+
+
+def _decimal_mark(
+    column: Any, place: Place, asked: DecimalMark | None, *, semicolons: bool
+) -> DecimalMark:
+    marks: list[DecimalMark] = [asked] if asked else [".", ","]
+    misfits = {mark: _first_misfit(column, _SPELLINGS[mark]) for mark in marks}
+    fitting = [mark for mark in marks if misfits[mark] < 0]
+    if not fitting:
+        row = max(misfits.values())
+        text = column[row].as_py()
+        if is_number(text):
+            raise InputError(f"the weight {quoted(text)} has the wrong decimal mark", place(row))
+        raise _no_number(text, place(row))
+    if len(fitting) == 1 or (row := _first_misfit(column, "^[^.,]*$")) < 0:
+        return fitting[0]
+    if semicolons:
+        return ","
+    raise _ambiguous(column[row].as_py(), place(row))
+
+
+def _refuse_ambiguous_points(column: Any, place: Place) -> None:
+    """Refuse a column like 12; 1.500; 980, which spreadsheets in many languages mean as counts."""
+    if _first_misfit(column, f"{_THOUSANDS_OR_DECIMALS}|^[0-9]{{1,3}}$") < 0:
+        row = _first_misfit(column, "^[0-9]+$")
+        if row >= 0:
+            raise _ambiguous(column[row].as_py(), place(row))
+
+
+def _ambiguous(text: str, place: str) -> InputError:
+    cause = f"the weight {quoted(text)} may have decimals or thousands"
+    return InputError(f"{cause}; name the decimal mark with decimal= (--decimal)", place)
+
+
+def _no_number(value: Any, place: str) -> InputError:
+    if value is None or (isinstance(value, str) and not value):
+        return InputError("the weight is missing", place)
+    return InputError(f"the weight {quoted(value)} is not a number", place)

@@ -1,0 +1,1 @@
+"""One family of output formats a module."""

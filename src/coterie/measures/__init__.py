@@ -1,0 +1,1 @@
+"""From a graph and a partition to numbers."""

@@ -1,0 +1,49 @@
+"""The Leiden method."""
+
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.io.labels import PartitionLike, as_labels
+from coterie.methods.registry import method, scored_partition
+from coterie.multilevel.objective import Objective
+from coterie.multilevel.search import Search
+from coterie.runtime.progress import Progress, reporter
+from coterie.runtime.random import Seed
+from coterie.runtime.threads import Team
+
+
+@method
+def leiden(
+    graph: Graph,
+    *,
+    resolution: float = 1.0,
+    objective: Objective = "modularity",
+    initial: PartitionLike | None = None,
+    iterations: int = 1,
+    seed: Seed = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Find connected communities of high modularity. The best choice for most graphs.
+
+    Nodes move to the community that gains most, communities are refined into connected groups,
+    and the groups become the nodes of the next level (Traag, Waltman and van Eck, 2019).
+
+    >>> import coterie as co
+    >>> round(co.leiden(co.datasets.karate()).modularity, 4)
+    0.4198
+
+    Args:
+        graph: The graph.
+        resolution: Higher values give more and smaller communities.
+        objective: Modularity, or the Constant Potts Model, in which the resolution is the least
+            weight per pair of nodes that holds a community together.
+        initial: A partition to start from. The result is never worse.
+        iterations: How often to climb the levels; -1 goes on until nothing improves.
+        seed: The same seed gives the same result.
+        threads: How many to use, by default one for each core. It never changes the result.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+    """
+    start = None if initial is None else as_labels(graph, initial)
+    with Team(threads) as team, reporter(progress) as report:
+        labels = Search(graph, objective, resolution, seed, team, report).leiden(start, iterations)
+        return scored_partition(team, graph, labels)

@@ -1,0 +1,1 @@
+"""Move, refine, aggregate: the one engine behind the modularity methods."""

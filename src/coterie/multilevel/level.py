@@ -1,0 +1,83 @@
+"""One level of the hierarchy, and the tallies that every step takes of a node's neighbours."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.runtime.arrays import Indices, Numbers
+from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.jit import inlined
+
+# Memory answers in about the time that this many nodes take to visit.
+_ROWS_AHEAD = 6
+
+
+class Level(NamedTuple):
+    """An undirected graph without self-loops, whose nodes stand for groups of the level below.
+
+    The objective is the weight inside communities, less `resolution * expected(a, b)` for the
+    masses a and b of every two nodes that share one. Loops never change a move's gain.
+    """
+
+    # A node's edges are start[node]:stop[node]. Rows lie in any order, with gaps between.
+    start: Indices
+    stop: Indices
+    neighbours: Indices
+    # As in an `Adjacency`.
+    weights: Numbers
+    weight_step: int
+    mass: Numbers
+    # The number of edge ends.
+    work: int
+
+
+class Tallies(NamedTuple):
+    """A row for each worker: the weight to each label (zero between uses) and the labels met."""
+
+    weight_to: Numbers
+    labels_met: Indices
+
+
+def new_tallies(level: Level, workers: int) -> Tallies:
+    """Return tallies that serve this level and all coarser ones."""
+    length = len(level.mass) + 16  # the padding keeps rows out of each other's cache lines
+    return Tallies(
+        np.zeros((workers, 2 * length), level.weights.dtype), np.empty((workers, length), np.uint32)
+    )
+
+
+@inlined
+def expected(mass: Any, other_mass: Any) -> Any:
+    """Return the weight that the null model puts between two masses, real or complex."""
+    return (mass * other_mass).real
+
+
+@inlined
+def tally(weight_to: Numbers, labels_met: Indices, met: int, label: int, weight: float) -> int:
+    """Add weight to a label, and return how many labels have now been met."""
+    # Always storing the label, and counting it only if new, spares an unpredictable branch.
+    before = weight_to[label]
+    labels_met[np.uint32(met)] = label
+    weight_to[label] = before + weight
+    return met + (before == 0)  # type: ignore[no-any-return]
+
+
+@inlined
+def prefetch_node(level: Level, node: int, labels: Indices) -> None:
+    """Start loading what is known of a node, short of its edges."""
+    prefetch(level.start, node)
+    prefetch(level.stop, node)
+    prefetch(level.mass, node)
+    prefetch(labels, node)
+
+
+@inlined
+def look_ahead(level: Level, nodes: Indices, position: int, end: int, labels: Indices) -> None:
+    """Start loading the nodes that are visited soon after `nodes[position]`, and their edges."""
+    last = end - 1
+    prefetch_node(level, nodes[np.uint32(min(position + 2 * _ROWS_AHEAD, last))], labels)
+    edge = level.start[nodes[np.uint32(min(position + _ROWS_AHEAD, last))]]
+    prefetch(level.neighbours, edge)
+    prefetch(level.neighbours, edge + 16)
+    prefetch(level.weights, edge * level.weight_step)
+    prefetch(level.weights, (edge + 12) * level.weight_step)

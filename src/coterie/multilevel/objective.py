@@ -1,0 +1,35 @@
+"""The objectives, which differ only in the mass that they give each node."""
+
+from typing import Literal
+
+import numpy as np
+
+from coterie.core.graph import Graph
+from coterie.multilevel.level import Level
+from coterie.runtime.arrays import Numbers
+
+Objective = Literal["modularity", "cpm"]
+
+
+def finest_level(graph: Graph, objective: Objective) -> Level:
+    """Return the graph as the engine sees it. It shares the graph's edge arrays."""
+    offsets, neighbours, weights, weight_step = graph.links
+    mass = _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
+    return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
+
+
+def _modularity_mass(graph: Graph) -> Numbers:
+    """Two nodes expect k k' / 2m between them, or (out in' + in out') / m with directions.
+
+    The second is the real part of the product of k + i(out - in) and its like, over 2m. Each
+    mass takes the root of the divisor, so that no product overflows.
+    """
+    strength: Numbers = graph.strengths
+    if graph.directed:
+        strength = strength + 1j * (2 * graph.out_strengths - strength)
+    return strength / (np.sqrt(2 * graph.total_weight) or 1.0)
+
+
+def _potts_mass(graph: Graph) -> Numbers:
+    """Two nodes expect one edge between them, or an arc each way."""
+    return np.full(graph.n_nodes, np.sqrt(2.0) if graph.directed else 1.0)

@@ -1,0 +1,76 @@
+"""Leiden's refinement: cut each community into small connected groups that can move as one."""
+
+import numpy as np
+
+from coterie.core.adjacency import weight_of
+from coterie.multilevel.level import Level, Tallies, expected, look_ahead, tally
+from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, identity
+from coterie.runtime.grouping import Groups
+from coterie.runtime.jit import kernel
+from coterie.runtime.threads import Team, claim_range
+
+
+def refine(
+    team: Team,
+    tallies: Tallies,
+    level: Level,
+    resolution: float,
+    community: Indices,
+    communities: Groups,
+) -> Indices:
+    """Return each node's group, named after one of its nodes.
+
+    In the order of `communities`, each node that is still alone joins the neighbouring group of
+    its own community that gains most. Communities do not affect each other, so threads share them.
+    """
+    group = identity(len(community))
+    is_alone = np.ones(len(community), np.bool_)
+    arguments = level, resolution, community, communities, group, level.mass.copy(), is_alone
+    team.run(level.work, _refine, tallies, *arguments)
+    return group
+
+
+@kernel
+def _refine(
+    counters: Integers,
+    worker: int,
+    tallies: Tallies,
+    level: Level,
+    resolution: float,
+    community: Indices,
+    communities: Groups,
+    group: Indices,
+    group_mass: Numbers,
+    is_alone: Flags,
+) -> None:
+    weight_to, labels_met = tallies.weight_to[worker], tallies.labels_met[worker]
+    while True:
+        first, last = claim_range(counters, communities.offsets.size - 1)
+        if first == last:
+            return
+        end = communities.offsets[last]
+        for position in range(communities.offsets[first], end):
+            look_ahead(level, communities.members, position, end, community)
+            node = communities.members[position]
+            if not is_alone[node]:
+                continue
+
+            met, own_community = 0, community[node]
+            for edge in range(level.start[node], level.stop[node]):
+                neighbour = level.neighbours[edge]
+                # Edges that leave the community are booked to the node itself, and dropped.
+                label = group[neighbour if community[neighbour] == own_community else node]
+                met = tally(weight_to, labels_met, met, label, weight_of(level, edge))
+            weight_to[node] = 0
+
+            mass = level.mass[node] * resolution
+            best, best_gain = node, 0.0
+            for label in labels_met[:met]:
+                gain = weight_to[label] - expected(mass, group_mass[label])
+                weight_to[label] = 0
+                if gain > best_gain:
+                    best, best_gain = label, gain
+            if best != node:
+                group[node] = best
+                group_mass[best] += level.mass[node]
+                is_alone[best] = False

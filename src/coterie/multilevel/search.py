@@ -1,0 +1,200 @@
+"""The multilevel searches of Louvain and Leiden, put together from the engine's steps."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.core.graph import Graph
+from coterie.multilevel.aggregate import aggregate
+from coterie.multilevel.level import Level, new_tallies
+from coterie.multilevel.move import Stop, move_nodes
+from coterie.multilevel.objective import Objective, finest_level
+from coterie.multilevel.order import Order, visiting_order
+from coterie.multilevel.refine import refine
+from coterie.multilevel.split import are_stray, connected_parts
+from coterie.runtime.arrays import Flags, Indices, identity, new_indices
+from coterie.runtime.grouping import group_by, renumber
+from coterie.runtime.progress import Report
+from coterie.runtime.random import Seed, random_streams
+from coterie.runtime.threads import Team
+
+UNTIL_STABLE = -1
+
+# Sweeps end once they gain less than this share of the total weight. The finest level is the
+# dearest, and what it leaves undone the others mend, so it stops soonest.
+_FINEST_TOLERANCE = 3e-3
+_TIGHTENING = 0.1
+_COARSEST_TOLERANCE = 1e-7
+_DESCENT_TOLERANCE = 2e-4
+_STABLE_TOLERANCE = 1e-13
+_MOST_SWEEPS = 100
+
+# At first, hubs would gather whole regions that later steps cannot part again. A sketch at a
+# higher resolution forms small groups instead, on which a first search is cheap.
+_SKETCH_RESOLUTION_FACTOR = 8.0
+_SKETCH_SWEEPS = 2
+
+
+class _Step(NamedTuple):
+    """A level that the search has left, and the node of the next level that took each node."""
+
+    level: Level
+    order: Order
+    group: Indices
+
+
+class Search:
+    """One run of the engine on one graph."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        objective: Objective,
+        resolution: float,
+        seed: Seed,
+        team: Team,
+        report: Report,
+    ) -> None:
+        self._resolution = resolution
+        self._total_weight = graph.total_weight
+        self._streams = random_streams(seed)
+        self._team = team
+        self._report = report
+        self._finest = finest_level(graph, objective)
+        self._tallies = new_tallies(self._finest, team.size_for(self._finest.work))
+        self._gain = 0.0
+        self._stage = "Finding communities"
+
+    def leiden(self, initial: Indices | None, iterations: int) -> Indices:
+        """Return connected communities that are no worse than `initial`."""
+        finest = self._finest
+        order = self._order(finest)
+        community = self._sketch(order) if initial is None else initial
+        for iteration in self._iterations(iterations):
+            order = self._order(finest) if iteration else order
+            community = self._up_and_down(finest, order, community, _FINEST_TOLERANCE)
+            community = self._connected(community)
+        return community
+
+    def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:
+        """Return the nested levels of the last iteration that gained anything, finest first."""
+        finest = self._finest
+        levels: list[Indices] = []
+        community = identity(len(finest.mass)) if initial is None else initial
+        for _ in self._iterations(iterations):
+            steps, _ = self._ascend(finest, self._order(finest), community, _FINEST_TOLERANCE)
+            if self._has_gained() or not levels:
+                levels = [steps[0].group if steps else community]
+                for step in steps[1:]:
+                    levels.append(step.group.take(levels[-1]))
+            community = levels[-1].copy()
+        return levels
+
+    def _iterations(self, iterations: int) -> Iterator[int]:
+        for iteration in count() if iterations == UNTIL_STABLE else range(iterations):
+            self._gain = 0.0
+            self._stage = "Finding communities" + f", iteration {iteration + 1}" * (iterations != 1)
+            yield iteration
+            if iterations == UNTIL_STABLE and iteration and not self._has_gained():
+                return
+
+    def _has_gained(self) -> bool:
+        return self._gain > _STABLE_TOLERANCE * self._total_weight
+
+    def _sketch(self, order: Order) -> Indices:
+        """Return a first partition, from a search over small groups of nodes."""
+        finest, self._stage = self._finest, "Sketching communities"
+        self._report(self._stage, 0.0)
+        group = identity(len(finest.mass))
+        resolution = self._resolution * _SKETCH_RESOLUTION_FACTOR
+        stop, everyone = Stop(_SKETCH_SWEEPS, 0.0), np.ones(len(group), np.bool_)
+        move_nodes(self._team, self._tallies, finest, order, resolution, stop, group, everyone)
+        group_count = renumber(group, 2 * len(group))
+        coarse = aggregate(self._team, self._tallies, finest, group, group_count)
+        community = identity(group_count)
+        tolerance = _FINEST_TOLERANCE * _TIGHTENING
+        return self._up_and_down(coarse, self._order(coarse), community, tolerance).take(group)
+
+    def _up_and_down(
+        self, level: Level, order: Order, community: Indices, tolerance: float
+    ) -> Indices:
+        """Climb with refinement, then move the nodes on boundaries again at each level down."""
+        steps, on_boundary = self._ascend(level, order, community, tolerance, refining=True)
+        community = identity(len(on_boundary))
+        while steps:
+            step = steps.pop()
+            community, on_boundary = community.take(step.group), on_boundary.take(step.group)
+            self._report(self._stage, 0.75 + 0.25 * 0.5 ** (len(steps) + 1))
+            self._move(step.level, step.order, _DESCENT_TOLERANCE, community, on_boundary)
+        return community
+
+    def _ascend(
+        self,
+        level: Level,
+        order: Order,
+        community: Indices,
+        tolerance: float,
+        *,
+        refining: bool = False,
+    ) -> tuple[list[_Step], Flags]:
+        """Climb until each node is a community. Return the steps, and the top's boundary flags."""
+        steps: list[_Step] = []
+        while True:
+            self._report(self._stage, 0.75 * (1 - 0.6 ** len(steps)))
+            node_count = len(community)
+            on_boundary = np.ones(node_count, np.bool_)
+            community_count = self._move(level, order, tolerance, community, on_boundary)
+            if community_count == node_count:
+                return steps, on_boundary
+
+            group, group_count = community, community_count
+            if refining:
+                group, group_count = self._refine(level, order, community, community_count)
+            steps.append(_Step(level, order, group))
+            level = aggregate(self._team, self._tallies, level, group, group_count)
+            order = self._order(level)
+            community, finer_community = new_indices(group_count), community
+            community[group] = finer_community
+            tolerance = max(tolerance * _TIGHTENING, _COARSEST_TOLERANCE)
+
+    def _connected(self, community: Indices) -> Indices:
+        """Split what the way down has disconnected, and let the smaller pieces join neighbours."""
+        finest, community_count = self._finest, renumber(community, len(community))
+        part = connected_parts(self._team, finest, community, community_count)
+        part_count = renumber(part, community_count + len(part))
+        if part_count == community_count:
+            return part
+        is_stray = are_stray(community, part, part_count)
+        # With only the strays' edges, the level is quick to build and nothing else can move.
+        stop = np.where(is_stray.take(part), finest.stop, finest.start)
+        strays = finest._replace(stop=stop, work=int((stop - finest.start).sum()))
+        parts = aggregate(self._team, self._tallies, strays, part, part_count)
+        as_one = np.zeros(part_count, np.uint32)
+        everyone = group_by(as_one, 1, identity(part_count))
+        joined = refine(self._team, self._tallies, parts, self._resolution, as_one, everyone)
+        return joined.take(part)
+
+    def _order(self, level: Level) -> Order:
+        return visiting_order(level, next(self._streams))
+
+    def _move(
+        self, level: Level, order: Order, tolerance: float, community: Indices, on_boundary: Flags
+    ) -> int:
+        """Move nodes, renumber the communities, and return their count."""
+        stop = Stop(_MOST_SWEEPS, tolerance * self._total_weight)
+        self._gain += move_nodes(
+            self._team, self._tallies, level, order, self._resolution, stop, community, on_boundary
+        )
+        return renumber(community, 2 * len(community))
+
+    def _refine(
+        self, level: Level, order: Order, community: Indices, community_count: int
+    ) -> tuple[Indices, int]:
+        # High degrees first: groups form around hubs, and the levels shrink faster.
+        communities = group_by(community, community_count, order.nodes[::-1].copy())
+        group = refine(self._team, self._tallies, level, self._resolution, community, communities)
+        group_count = renumber(group, len(group))
+        # If no two nodes gain by joining, the next level would be this one again.
+        return (group, group_count) if group_count < len(group) else (community, community_count)

@@ -1,0 +1,1 @@
+"""Compilation, threads, random streams and progress. Nothing here knows about graphs."""

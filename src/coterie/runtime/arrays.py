@@ -1,0 +1,35 @@
+"""The array types that kernels take. Any other type would make Numba compile them again."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Unsigned, because Numba checks every signed index for being negative.
+Indices = NDArray[np.uint32]
+Floats = NDArray[np.float64]
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+Numbers = NDArray[Any]
+
+Array = TypeVar("Array", bound=Numbers)
+
+NONE = np.uint32(2**32 - 1)
+
+
+def new_indices(length: int) -> Indices:
+    """Return an uninitialised index array for a kernel to fill."""
+    return np.empty(length, np.uint32)
+
+
+def identity(length: int) -> Indices:
+    """Return 0, 1, ..., length - 1."""
+    return np.arange(length, dtype=np.uint32)
+
+
+def read_only(array: Array) -> Array:
+    """Return a view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,69 @@
+"""Counting sorts and renumbering of label arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.runtime.arrays import NONE, Indices, Numbers, new_indices
+from coterie.runtime.jit import kernel
+
+
+class Groups(NamedTuple):
+    """Items sorted by label: those of label g are `members[offsets[g]:offsets[g + 1]]`."""
+
+    offsets: Indices
+    members: Indices
+
+
+def group_by(labels: Indices, label_count: int, items: Indices) -> Groups:
+    """Sort `items`, a permutation of the labels' positions, by label and otherwise keep order."""
+    offsets = np.zeros(label_count + 2, np.uint32)
+    members = new_indices(len(items))
+    _group_by(labels, items, offsets, members)
+    return Groups(offsets[:-1], members)
+
+
+def renumber(labels: Indices, bound: int) -> int:
+    """Number labels below `bound` 0, 1, ... by first appearance, in place; return their count."""
+    return _renumber(labels, new_indices(bound))
+
+
+def sum_by(labels: Indices, label_count: int, values: Numbers) -> Numbers:
+    """Return the sum of the values with each label."""
+    sums = np.zeros(label_count, values.dtype)
+    _sum_by(labels, values, sums)
+    return sums
+
+
+@kernel
+def _group_by(labels: Indices, items: Indices, offsets: Indices, members: Indices) -> None:
+    # Counting two places on leaves each group's start one place on, where placing its
+    # members advances it to the start of the next.
+    for label in labels:
+        offsets[label + 2] += 1
+    for position in range(2, offsets.size):
+        offsets[position] += offsets[position - 1]
+    for item in items:
+        cursor = labels[item] + 1
+        members[offsets[cursor]] = item
+        offsets[cursor] += 1
+
+
+@kernel
+def _renumber(labels: Indices, new_label: Indices) -> int:
+    for label in range(new_label.size):
+        new_label[label] = NONE
+    count = 0
+    for position in range(labels.size):
+        known = new_label[labels[position]]
+        new = np.uint32(count) if known == NONE else known
+        count += known == NONE
+        new_label[labels[position]] = new
+        labels[position] = new
+    return count
+
+
+@kernel
+def _sum_by(labels: Indices, values: Numbers, sums: Numbers) -> None:
+    for position in range(labels.size):
+        sums[labels[position]] += values[position]

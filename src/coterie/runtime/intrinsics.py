@@ -1,0 +1,72 @@
+"""Processor operations that Numba does not expose. Only kernels can call them."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+_YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+_INT32 = ir.IntType(32)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.gep(array.data, [index])
+
+
+def _fetch_add(_typing: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Atomically add to array[index] and return its earlier value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.atomic_rmw("add", address, arguments[2], "acq_rel")
+
+    return array.dtype(array, index, array.dtype), generate
+
+
+def _load_acquire(_typing: Any, array: Any, index: Any) -> Any:
+    """Read array[index], and with it all that the thread which last added to it had written."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load_atomic(address, "acquire", array.dtype.bitwidth // 8)
+
+    return array.dtype(array, index), generate
+
+
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache. An index past the end is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = cgutils.voidptr_t
+        function = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, *[_INT32] * 3])
+        )
+        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+        for_reading, keep_in_all_caches, as_data = _INT32(0), _INT32(3), _INT32(1)
+        builder.call(function, [address, for_reading, keep_in_all_caches, as_data])
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
+
+
+def _yield_processor(_typing: Any) -> Any:
+    """Let another thread have this core."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT32, []), _YIELD), []
+        )
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
+fetch_add: Callable[[Any, Any, Any], int] = intrinsic(_fetch_add)
+load_acquire: Callable[[Any, Any], int] = intrinsic(_load_acquire)
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+yield_processor: Callable[[], None] = intrinsic(_yield_processor)

@@ -1,0 +1,36 @@
+"""Counter-based random numbers: the value for an item never depends on who asks first."""
+
+import random
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from coterie.runtime.jit import inlined
+
+Seed: TypeAlias = "int | np.integer | np.random.Generator | None"
+
+
+def seed_number(seed: Seed) -> int:
+    """Return the integer that stands for a seed. `None` draws a fresh one."""
+    if seed is None:
+        return random.SystemRandom().getrandbits(53)
+    if isinstance(seed, int | np.integer):
+        return int(seed)
+    return int(seed.integers(2**53))
+
+
+def random_streams(seed: Seed) -> Iterator[int]:
+    """Yield keys for `random_bits`, a new one for each step that needs chance."""
+    generator = random.Random(seed_number(seed))
+    while True:
+        yield generator.getrandbits(63)
+
+
+@inlined
+def random_bits(stream: int, item: int) -> np.uint32:
+    """Return the 32 random bits that a stream holds for an item (the SplitMix64 finaliser)."""
+    bits = np.uint64(stream) + np.uint64(item) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.uint32(bits >> np.uint64(32))

@@ -1,0 +1,119 @@
+"""Run kernels on several threads, in ways that leave no trace of how many there were."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+import numpy as np
+
+from coterie.runtime.arrays import Integers
+from coterie.runtime.intrinsics import fetch_add, load_acquire, yield_processor
+from coterie.runtime.jit import inlined
+
+Arguments = ParamSpec("Arguments")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A run's counters, a cache line or two apart. The public ones are the kernel's to use.
+_CLAIMED, _STOPPED, FINISHED, RELEASED, RESERVED = 0, 16, 32, 48, 64
+_COUNTERS_LENGTH = 80
+PAST_ANY_END = 2**60
+
+# Work is counted in edge ends visited. Below this much, waking a thread costs more than it saves.
+_WORK_PER_THREAD = 30_000
+_WORK_THAT_DELAYS_CTRL_C = 10_000_000
+_CHUNKS_PER_RUN = 256
+_SPINS_BEFORE_YIELDING = 4000
+
+
+def available_threads() -> int:
+    """Return the number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Team:
+    """The threads of one call. No pool outlives it, so forks and concurrent calls are safe."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self._size = threads or available_threads()
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_details: object) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=failure is None, cancel_futures=True)
+
+    def size_for(self, work: int) -> int:
+        """Return how many threads share this much work."""
+        return max(1, min(self._size, work // _WORK_PER_THREAD))
+
+    def map(self, work: int, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Return `task(item)` for each item. `work` is that of all the items together."""
+        # Only Python code sees Ctrl-C, so the calling thread stays out of long kernels.
+        is_short = work < _WORK_THAT_DELAYS_CTRL_C
+        if is_short and self.size_for(work) == 1:
+            return [task(item) for item in items]
+        self._pool = self._pool or ThreadPoolExecutor(self._size, "coterie")
+        own = int(is_short and len(items) <= self._size)
+        running = [self._pool.submit(task, item) for item in items[own:]]
+        return [task(item) for item in items[:own]] + [_result(future) for future in running]
+
+    def run(
+        self,
+        work: int,
+        task: Callable[Concatenate[Integers, int, Arguments], None],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Integers:
+        """Call `task(counters, worker, *args)` on `size_for(work)` threads; return the counters.
+
+        The task takes chunks with `claim` until they run out. Which worker gets which chunk
+        is chance, so no result may depend on that.
+        """
+        counters = np.zeros(_COUNTERS_LENGTH, np.int64)
+        try:
+            workers = range(self.size_for(work))
+            self.map(work, lambda worker: task(counters, worker, *args, **kwargs), workers)
+        finally:
+            counters[_STOPPED] = 1
+        return counters
+
+
+def _result(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], timeout=0.1)  # on Windows, a wait without a timeout is deaf to Ctrl-C
+    return future.result()
+
+
+@inlined
+def claim(counters: Integers) -> int:
+    """Return the number of the next chunk, or one past any end once the run is interrupted."""
+    if load_acquire(counters, _STOPPED):
+        return PAST_ANY_END
+    return fetch_add(counters, _CLAIMED, 1)
+
+
+@inlined
+def claim_range(counters: Integers, length: int) -> tuple[np.uint32, np.uint32]:
+    """Return the bounds of the next chunk of `range(length)`, which are equal at its end."""
+    size = length // _CHUNKS_PER_RUN + 1
+    first = min(claim(counters), _CHUNKS_PER_RUN) * size
+    return np.uint32(min(first, length)), np.uint32(min(first + size, length))
+
+
+@inlined
+def wait_until(counters: Integers, counter: int, value: int) -> int:
+    """Spin until a counter reaches a value, and return the counter."""
+    spins = 0
+    reached = load_acquire(counters, counter)
+    while reached < value:
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELDING:  # there may be more threads than cores
+            yield_processor()
+        reached = load_acquire(counters, counter)
+    return reached
