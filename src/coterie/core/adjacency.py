@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, identity, new_indices
+from coterie.runtime.arrays import NONE, Floats, Indices, Integers, Numbers, identity, new_indices
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.threads import Team, claim_range
@@ -76,7 +76,9 @@ def rows_of(
         int(weights is not None),
     )
     _counts_to_cursors(cursors, edges.offsets)
-    rows = edges._replace(neighbours=new_indices(edge_count), weights=np.ones_like(edges.weights))
+    rows = edges._replace(neighbours=new_indices(edge_count))
+    if weights is not None:
+        rows = rows._replace(weights=np.empty_like(weights))
     team.map(
         edge_count,
         lambda part: _scatter(sources, edges, cuts[part], cuts[part + 1], cursors[part], rows),
@@ -92,7 +94,7 @@ def transposed(team: Team, rows: Adjacency) -> Adjacency:
 
 
 def summed(team: Team, first: Adjacency, second: Adjacency | None = None) -> Adjacency:
-    """Add up sorted rows: one entry for each pair, and none for loops or weights of zero."""
+    """Add up sorted rows: one entry for each pair, and none for loops."""
     if second is None:
         second = first._replace(offsets=np.zeros_like(first.offsets))
     offsets = first.offsets + second.offsets
@@ -158,30 +160,34 @@ def _merge_rows(
         for node in range(first_node, last_node):
             left, left_stop = first.offsets[node], first.offsets[node + 1]
             right, right_stop = second.offsets[node], second.offsets[node + 1]
-            place = total.offsets[node]
-            while left < left_stop or right < right_stop:
-                neighbour = min(_peek(first, left, left_stop), _peek(second, right, right_stop))
+            place = np.int64(total.offsets[node]) - 1
+            previous, left_weight, right_weight = NONE, 0.0, 0.0
+            # Which side is next cannot be predicted, so each step selects instead of branching.
+            for _ in range(total.offsets[node], total.offsets[node + 1]):
+                left_neighbour, left_addend = _peek(first, left, left_stop)
+                right_neighbour, right_addend = _peek(second, right, right_stop)
+                is_left = left_neighbour <= right_neighbour
+                neighbour = min(left_neighbour, right_neighbour)
+                left, right = np.uint32(left + is_left), np.uint32(right + (not is_left))
+                if neighbour == node:
+                    continue
+                if neighbour != previous:
+                    previous, left_weight, right_weight = neighbour, 0.0, 0.0
+                    place += 1
                 # Summing each side apart makes u-v and v-u round alike.
-                left, left_weight = _take_run(first, left, left_stop, neighbour)
-                right, right_weight = _take_run(second, right, right_stop, neighbour)
-                weight = left_weight + right_weight
-                total.neighbours[place], total.weights[place] = neighbour, weight
-                place = np.uint32(place + ((neighbour != node) & (weight != 0)))
-            stops[node] = place
+                left_weight += left_addend * is_left
+                right_weight += right_addend * (not is_left)
+                total.neighbours[np.uint32(place)] = neighbour
+                total.weights[np.uint32(place)] = left_weight + right_weight
+            stops[node] = place + 1
 
 
 @inlined
-def _peek(rows: Adjacency, edge: Any, stop: Any) -> Any:
-    return rows.neighbours[edge] if edge < stop else np.uint32(2**32 - 1)
-
-
-@inlined
-def _take_run(rows: Adjacency, edge: Any, stop: Any, neighbour: int) -> tuple[Any, float]:
-    weight = 0.0
-    while _peek(rows, edge, stop) == neighbour:
-        weight += weight_of(rows, edge)
-        edge = np.uint32(edge + 1)
-    return edge, weight
+def _peek(rows: Adjacency, edge: Any, stop: Any) -> tuple[Any, float]:
+    """Return an edge's neighbour and weight, or a neighbour past all others at the row's end."""
+    inside = np.uint32(min(edge, np.uint32(rows.neighbours.size - 1)))
+    neighbour = rows.neighbours[inside] | (NONE * np.uint32(edge >= stop))
+    return np.uint32(neighbour), np.float64(weight_of(rows, inside))
 
 
 @kernel

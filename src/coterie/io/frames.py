@@ -8,7 +8,7 @@ import numpy as np
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError, Place
-from coterie.io.names import number_integers, number_objects, number_strings
+from coterie.io.names import narrowed, number_integers, number_objects, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import DIRECTION_WORDS, choose_roles
 from coterie.io.rows import Rows
@@ -129,7 +129,7 @@ def _numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
     row_count = len(ends[0])
     if all(map(_are_int64, ends)):
         starts = range(0, row_count, _CHUNK)
-        chunks = [end[start : start + _CHUNK].astype(np.int64) for end in ends for start in starts]
+        chunks = [narrowed(end[start : start + _CHUNK]) for end in ends for start in starts]
         return number_integers(team, chunks)
     if all(hasattr(column, "chunks") for column in ends):
         strings = _string_chunks(ends[0]) + _string_chunks(ends[1])

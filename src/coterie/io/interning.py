@@ -1,17 +1,18 @@
 """Give equal values equal codes, several times faster than Arrow or Polars do it."""
 
+import os
 from itertools import count
 
 import numpy as np
 
-from coterie.io.arrow import Strings, buffers_of, to_arrow
-from coterie.runtime.arrays import Bytes, Indices, Integers, new_indices
-from coterie.runtime.intrinsics import prefetch
+from coterie.io.arrow import Strings, buffers_of, to_arrow, to_numpy
+from coterie.runtime.arrays import Bytes, Indices, Integers, Numbers, new_indices
+from coterie.runtime.intrinsics import load_word, prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.random import random_bits
 from coterie.runtime.threads import Team
 
-_AHEAD = 16
+_AHEAD = 32
 _KEY, _CODE = 0, 1
 
 
@@ -38,6 +39,22 @@ def intern_strings(team: Team, chunks: list[Strings]) -> tuple[list[Indices], St
     """Return each chunk's codes, and the string that each code stands for."""
     attempts = (_intern_by_hash(team, chunks, salt) for salt in count())
     return next(attempt for attempt in attempts if attempt)
+
+
+def sorting_order(strings: Strings) -> Integers:
+    """Return the positions of strings in sorted order."""
+    import pyarrow.compute as pc
+
+    # Numbers sort ten times as fast as text, and eight bytes tell most names apart.
+    extremes = [(bound.as_py() or "").encode() for bound in pc.min_max(strings).values()]
+    words = np.empty(len(strings), np.uint64)
+    _leading_words(*buffers_of(strings), len(os.path.commonprefix(extremes)), words)
+    order = np.argsort(words)
+    is_repeat = np.diff(words[order]) == 0
+    is_tied = np.append(is_repeat, False)[: len(order)] | np.append(False, is_repeat)[: len(order)]
+    tied = order[is_tied]
+    order[is_tied] = tied[to_numpy(pc.sort_indices(strings.take(to_arrow(tied))), np.uint64)]
+    return order
 
 
 def _intern_by_hash(
@@ -104,14 +121,30 @@ def _rehash(smaller: Integers, table: Integers) -> None:
             table[slot, _KEY], table[slot, _CODE] = smaller[old, _KEY], smaller[old, _CODE]
 
 
+@inlined
+def _word(data: Bytes, start: int, stop: int) -> np.uint64:
+    """Return the first eight bytes of data[start:stop], padded with zeros, as a number."""
+    length = min(stop - start, 8)
+    if length > 0 and start + 8 <= data.size:
+        padding = np.uint64(64 - 8 * length)
+        return np.uint64(load_word(data, start) >> padding << padding)
+    word = np.uint64(0)
+    for byte in range(length):
+        word |= np.uint64(data[start + byte]) << np.uint64(56 - 8 * byte)
+    return word
+
+
 @kernel
 def _hash(data: Bytes, offsets: Indices, salt: int, hashes: Integers) -> None:
     multiplier = np.uint64(0x9E3779B97F4A7C15) + np.uint64(2 * salt)
     for position in range(hashes.size):
-        state = multiplier
-        for byte in range(offsets[position], offsets[position + 1]):
-            state = (state ^ np.uint64(data[byte])) * multiplier
-            state ^= state >> np.uint64(32)
+        start, stop = np.int64(offsets[position]), np.int64(offsets[position + 1])
+        state = multiplier * np.uint64(stop - start)
+        while start < stop:
+            state ^= _word(data, start, stop)
+            state = (state ^ (state >> np.uint64(32))) * multiplier
+            state = (state ^ (state >> np.uint64(29))) * multiplier
+            start += 8
         hashes[position] = state
 
 
@@ -119,14 +152,21 @@ def _hash(data: Bytes, offsets: Indices, salt: int, hashes: Integers) -> None:
 def _all_equal(
     data: Bytes, offsets: Indices, codes: Indices, distinct: Bytes, distinct_offsets: Indices
 ) -> bool:
-    differences = 0
     for position in range(codes.size):
         prefetch(distinct_offsets, codes[min(position + 2 * _AHEAD, codes.size - 1)])
         prefetch(distinct, distinct_offsets[codes[min(position + _AHEAD, codes.size - 1)]])
-        start, other = offsets[position], distinct_offsets[codes[position]]
-        length = offsets[position + 1] - start
-        if length != distinct_offsets[codes[position] + 1] - other:
+        start, stop = np.int64(offsets[position]), np.int64(offsets[position + 1])
+        shift = distinct_offsets[codes[position]] - start
+        if stop + shift != distinct_offsets[codes[position] + 1]:
             return False
-        for byte in range(length):
-            differences |= data[start + byte] ^ distinct[other + byte]
-    return differences == 0
+        while start < stop:
+            if _word(data, start, stop) != _word(distinct, start + shift, stop + shift):
+                return False
+            start += 8
+    return True
+
+
+@kernel
+def _leading_words(data: Bytes, offsets: Indices, skipped: int, words: Numbers) -> None:
+    for position in range(words.size):
+        words[position] = _word(data, offsets[position] + skipped, np.int64(offsets[position + 1]))

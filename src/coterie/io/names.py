@@ -10,10 +10,10 @@ import numpy as np
 
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
-from coterie.io.arrow import Strings, to_numpy
+from coterie.io.arrow import Strings, to_arrow
 from coterie.io.faults import InputError
-from coterie.io.interning import intern_integers, intern_strings
-from coterie.runtime.arrays import Indices, Integers, identity, new_indices
+from coterie.io.interning import intern_integers, intern_strings, sorting_order
+from coterie.runtime.arrays import Indices, Numbers, identity, new_indices
 from coterie.runtime.threads import Team
 
 # Only a number that prints back as the same text may stand for it: not 007, +7 or -0.
@@ -37,7 +37,13 @@ def sorted_nodes(names: Sequence[Hashable]) -> tuple[Nodes, Indices]:
     return Nodes(names[position] for position in order), _inverse(order)
 
 
-def number_integers(team: Team, chunks: list[Integers]) -> tuple[Nodes, Indices]:
+def narrowed(numbers: Numbers) -> Numbers:
+    """Return whole numbers in 32 bits where they fit, and otherwise in 64."""
+    fits = numbers.min(initial=0) >= 0 and numbers.max(initial=0) < 2**31
+    return numbers.astype(np.int32 if fits else np.int64)
+
+
+def number_integers(team: Team, chunks: list[Numbers]) -> tuple[Nodes, Indices]:
     """Return the nodes, and their position for every entry of the chunks in turn."""
     work = sum(map(len, chunks))
     bounds = team.map(work, lambda chunk: (chunk.min(initial=0), chunk.max(initial=0)), chunks)
@@ -47,6 +53,7 @@ def number_integers(team: Team, chunks: list[Integers]) -> tuple[Nodes, Indices]
         team.map(work, lambda chunk: is_used.__setitem__(chunk, True), chunks)
         rank = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
         return Nodes(np.flatnonzero(is_used)), _ranked(team, chunks, rank)
+    chunks = [chunk.astype(np.int64, copy=False) for chunk in chunks]
     codes, firsts = intern_integers(chunks)
     distinct = np.concatenate([chunk[first] for chunk, first in zip(chunks, firsts, strict=True)])
     order = np.argsort(distinct)
@@ -57,11 +64,9 @@ def number_strings(
     team: Team, chunks: list[Strings], *, may_be_numbers: bool
 ) -> tuple[Nodes, Indices]:
     """Do as `number_integers` for text, which gives integers too if it `may_be_numbers`."""
-    import pyarrow.compute as pc
-
     codes, distinct = intern_strings(team, chunks)
-    order = pc.sort_indices(distinct)
-    names, rank = distinct.take(order).to_pylist(), _inverse(to_numpy(order, np.uint64))
+    order = sorting_order(distinct)
+    names, rank = distinct.take(to_arrow(order)).to_pylist(), _inverse(order)
     if may_be_numbers and (numbers := typed(names)) is not names:
         nodes, numeric_rank = sorted_nodes(numbers)
         return nodes, _ranked(team, codes, numeric_rank[rank])

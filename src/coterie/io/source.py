@@ -50,6 +50,13 @@ def bytes_of(source: Source) -> bytes:
 
 def as_utf8(data: bytes, request: Request) -> bytes:
     """Return text in any encoding as UTF-8 without a byte-order mark."""
+    text = data if data.isascii() and not request.encoding else _recoded(data, request)
+    if 0 in text:
+        raise InputError("it has zero bytes, so it is damaged, not text, or needs encoding=")
+    return text
+
+
+def _recoded(data: bytes, request: Request) -> bytes:
     from bs4.dammit import UnicodeDammit
 
     try:
@@ -60,12 +67,6 @@ def as_utf8(data: bytes, request: Request) -> bytes:
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding
     if text and asked and [encoding] != asked:
         raise InputError(f"it is not text in the encoding {quoted(request.encoding)}")
-    if "\0" in text:
-        raise InputError("it has zero bytes, so it is damaged, not text, or needs encoding=")
-    if encoding == "utf-8":
-        return decoded.markup
-    if text and not asked:
-        request.note(
-            f"The text is not UTF-8, and was read as {encoding}; encoding= overrides that."
-        )
+    if text and not asked and encoding != "utf-8":
+        request.note(f"The text was read as {encoding}; encoding= (--encoding) overrides that.")
     return text.encode(errors="replace")

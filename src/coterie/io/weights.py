@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,7 +13,8 @@ from coterie.core.errors import quoted
 from coterie.io.arrow import Strings, to_numpy
 from coterie.io.faults import InputError, Place
 from coterie.io.request import DecimalMark, Request
-from coterie.runtime.arrays import Floats
+from coterie.runtime.arrays import Floats, Numbers
+from coterie.runtime.threads import Team
 
 
 def _spelling(point: str, grouping: str) -> str:
@@ -23,6 +25,7 @@ def _spelling(point: str, grouping: str) -> str:
 
 _SPELLINGS: dict[DecimalMark, str] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _ANY_NUMBER = re.compile("|".join(_SPELLINGS.values()))
+_TRIAL_ROWS = 1000
 _THOUSANDS_OR_DECIMALS = r"^[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
@@ -62,13 +65,12 @@ def floats_from_strings(
 
     column = pa.chunked_array(chunks, pa.string())
     if request.decimal is None and semicolons:
-        _refuse_ambiguous_points(column, place)
+        _refuse_ambiguous_points(request.team, column, place)
     if request.decimal != ",":
-        try:
+        with suppress(pa.ArrowInvalid):
+            column[:_TRIAL_ROWS].cast("float64")  # failing costs Arrow ten times as much a row
             return _cast(request, chunks, lambda strings: strings)
-        except pa.ArrowInvalid:
-            pass
-    mark = _decimal_mark(column, place, request.decimal, semicolons=semicolons)
+    mark = _decimal_mark(request.team, column, place, request.decimal, semicolons=semicolons)
     if mark == ",":
         request.note("The weights were read with a decimal comma.")
     return _cast(request, chunks, lambda strings: _in_plain_spelling(strings, mark))
@@ -93,23 +95,25 @@ def _in_plain_spelling(strings: Strings, mark: DecimalMark) -> Strings:
     return strings
 
 
-def _first_misfit(column: Any, pattern: str) -> int:
+def _first_misfit(team: Team, column: Any, pattern: str) -> int:
+    """Return the first row that does not match, or -1."""
     import pyarrow.compute as pc
 
-    passed = 0
-    for chunk in column.chunks:
-        misfits = pc.indices_nonzero(pc.invert(pc.match_substring_regex(chunk, pattern)))
-        if len(misfits):
-            return passed + int(misfits[0].as_py())
-        passed += len(chunk)
+    def fits(strings: Strings) -> Numbers:
+        return to_numpy(pc.match_substring_regex(strings, pattern).cast("uint8"), np.uint8)
+
+    for rows in (column[:_TRIAL_ROWS], column):
+        is_fit = np.concatenate([np.empty(0, np.uint8), *team.map(len(rows), fits, rows.chunks)])
+        if not is_fit.all():
+            return int(is_fit.argmin())
     return -1
 
 
 def _decimal_mark(
-    column: Any, place: Place, asked: DecimalMark | None, *, semicolons: bool
+    team: Team, column: Any, place: Place, asked: DecimalMark | None, *, semicolons: bool
 ) -> DecimalMark:
     marks: list[DecimalMark] = [asked] if asked else [".", ","]
-    misfits = {mark: _first_misfit(column, _SPELLINGS[mark]) for mark in marks}
+    misfits = {mark: _first_misfit(team, column, _SPELLINGS[mark]) for mark in marks}
     fitting = [mark for mark in marks if misfits[mark] < 0]
     if not fitting:
         row = max(misfits.values())
@@ -117,17 +121,17 @@ def _decimal_mark(
         if is_number(text):
             raise InputError(f"the weight {quoted(text)} has the wrong decimal mark", place(row))
         raise _no_number(text, place(row))
-    if len(fitting) == 1 or (row := _first_misfit(column, "^[^.,]*$")) < 0:
+    if len(fitting) == 1 or (row := _first_misfit(team, column, "^[^.,]*$")) < 0:
         return fitting[0]
     if semicolons:
         return ","
     raise _ambiguous(column[row].as_py(), place(row))
 
 
-def _refuse_ambiguous_points(column: Any, place: Place) -> None:
+def _refuse_ambiguous_points(team: Team, column: Any, place: Place) -> None:
     """Refuse a column like 12; 1.500; 980, which spreadsheets in many languages mean as counts."""
-    if _first_misfit(column, f"{_THOUSANDS_OR_DECIMALS}|^[0-9]{{1,3}}$") < 0:
-        row = _first_misfit(column, "^[0-9]+$")
+    if _first_misfit(team, column, f"{_THOUSANDS_OR_DECIMALS}|^[0-9]{{1,3}}$") < 0:
+        row = _first_misfit(team, column, "^[0-9]+$")
         if row >= 0:
             raise _ambiguous(column[row].as_py(), place(row))
 

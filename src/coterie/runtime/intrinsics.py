@@ -54,6 +54,17 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
+def _load_word(_typing: Any, array: Any, index: Any) -> Any:
+    """Read the eight bytes from array[index] on as one number, the first byte highest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        word = builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+        return builder.bswap(word) if sys.byteorder == "little" else word
+
+    return types.uint64(array, index), generate
+
+
 def _yield_processor(_typing: Any) -> Any:
     """Let another thread have this core."""
 
@@ -68,5 +79,6 @@ def _yield_processor(_typing: Any) -> Any:
 
 fetch_add: Callable[[Any, Any, Any], int] = intrinsic(_fetch_add)
 load_acquire: Callable[[Any, Any], int] = intrinsic(_load_acquire)
+load_word: Callable[[Any, Any], Any] = intrinsic(_load_word)
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 yield_processor: Callable[[], None] = intrinsic(_yield_processor)

@@ -10,7 +10,7 @@ from coterie.core.errors import counted, quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
 from coterie.io.frames import directions
-from coterie.io.names import is_plain_integer, number_integers, number_strings
+from coterie.io.names import is_plain_integer, narrowed, number_integers, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import Roles, choose_roles
 from coterie.io.rows import Rows, two_mode_nodes
@@ -138,7 +138,7 @@ def _names(cells: Cells, column: int, plan: _Plan) -> Any:
     picks = cells.first + column
     if plan.is_numbered:
         values, parsed = cells.integers(picks)
-        return values if parsed == len(picks) else None
+        return narrowed(values) if parsed == len(picks) else None
     is_missing = cells.is_empty(picks)
     if is_missing.any():
         raise InputError("a node's name is missing", f"line {cells.line[is_missing.argmax()]}")
