@@ -9,7 +9,7 @@ _NODES = 200_000
 
 
 def simple_graph(name: str) -> co.Graph:
-    """Return a generated graph, or a file's, as every peer can take it: without weights or loops."""
+    """Return a generated graph, or a file's, without the weights and loops that peers lack."""
     generate = {"lfr": _lfr, "knn": _nearest_neighbours}.get(name)
     graph = co.as_graph(generate() if generate else name, directed=False)
     sources, targets, _ = graph.edges()

@@ -4,7 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.runtime.arrays import NONE, Floats, Indices, Integers, Numbers, identity, new_indices
+from coterie.runtime.arrays import (
+    NONE,
+    Floats,
+    Index,
+    Indices,
+    Integers,
+    Numbers,
+    identity,
+    new_indices,
+)
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.threads import Team, claim_range
@@ -31,7 +40,7 @@ def unit_weight() -> Indices:
 
 
 @inlined
-def weight_of(rows: Any, edge: int) -> Any:
+def weight_of(rows: Any, edge: Index) -> Any:
     """Return an edge's weight, from anything with `weights` and a `weight_step`."""
     return rows.weights[np.uint32(edge * rows.weight_step)]
 
@@ -192,7 +201,7 @@ def _peek(rows: Adjacency, edge: Any, stop: Any) -> tuple[Any, float]:
 
 @kernel
 def _close_gaps(rows: Adjacency, stops: Indices) -> int:
-    place = 0
+    place = np.int64(0)
     for node in range(stops.size):
         start = rows.offsets[node]
         rows.offsets[node] = place
@@ -202,4 +211,4 @@ def _close_gaps(rows: Adjacency, stops: Indices) -> int:
                 rows.weights[np.uint32(place + edge - start)] = rows.weights[edge]
         place += np.int64(stops[node] - start)
     rows.offsets[stops.size] = place
-    return place
+    return int(place)

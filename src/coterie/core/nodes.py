@@ -47,7 +47,7 @@ class Nodes(Sequence[Any]):
         return len(self._names)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._names.tolist())
+        return iter(self[:])
 
     @overload
     def __getitem__(self, position: int) -> Any: ...

@@ -127,7 +127,8 @@ def _sorted_arcs(team: Team, rows: Rows) -> Adjacency:
     arcs = transposed(team, rows_of(team, node_count, targets, sources, weights))
     if weights is not None:
         _sort_long_repeats(arcs)
-    return arcs
+    # A sparse matrix may store an entry in pieces, and is symmetric by their sums.
+    return summed(team, arcs) if rows.is_matrix else arcs
 
 
 def _sort_long_repeats(arcs: Adjacency) -> None:

@@ -120,7 +120,7 @@ def _igraph_rows(graph: Any, request: Request) -> Rows:
 
 def _array_rows(array: Any, request: Request) -> Rows:
     if array.ndim == 2 and array.shape[1] in _EDGE_LENGTHS:
-        is_matrix = array.shape[0] == array.shape[1] and array.dtype.kind in "biuf"
+        is_matrix = array.shape[0] == array.shape[1] and array.dtype.kind in "biufc"
         if not is_matrix or request.source is not None:
             return frame_rows(range(array.shape[1]), list(array.T), request)
     return matrix_rows(array, request)

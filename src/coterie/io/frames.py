@@ -36,7 +36,8 @@ def columns_of(frame: Any) -> tuple[list[Any], list[Column]]:
         table = pa.table(frame)
         return table.column_names, table.columns
     columns = []
-    for _, series in frame.items():
+    for position in range(frame.shape[1]):
+        series = frame.iloc[:, position]
         if series.dtype == object:  # may mix types, which Arrow would refuse or convert
             columns.append(series.where(series.notna(), None).tolist())
         else:

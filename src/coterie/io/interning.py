@@ -1,12 +1,12 @@
 """Give equal values equal codes, several times faster than Arrow or Polars do it."""
 
-import os
-from itertools import count
+from itertools import count, takewhile
+from operator import eq
 
 import numpy as np
 
 from coterie.io.arrow import Strings, buffers_of, to_arrow, to_numpy
-from coterie.runtime.arrays import Bytes, Indices, Integers, Numbers, new_indices
+from coterie.runtime.arrays import Bytes, Index, Indices, Integers, Numbers, new_indices
 from coterie.runtime.intrinsics import load_word, prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.random import random_bits
@@ -48,7 +48,8 @@ def sorting_order(strings: Strings) -> Integers:
     # Numbers sort ten times as fast as text, and eight bytes tell most names apart.
     extremes = [(bound.as_py() or "").encode() for bound in pc.min_max(strings).values()]
     words = np.empty(len(strings), np.uint64)
-    _leading_words(*buffers_of(strings), len(os.path.commonprefix(extremes)), words)
+    shared = sum(1 for _ in takewhile(bool, map(eq, *extremes)))
+    _leading_words(*buffers_of(strings), shared, words)
     order = np.argsort(words)
     is_repeat = np.diff(words[order]) == 0
     is_tied = np.append(is_repeat, False)[: len(order)] | np.append(False, is_repeat)[: len(order)]
@@ -83,7 +84,7 @@ def _intern_by_hash(
 
 @inlined
 def _home(table: Integers, key: int) -> int:
-    return int(random_bits(0, key)) & (table.shape[0] - 1)
+    return int(random_bits(0, key) & (len(table) - 1))
 
 
 @inlined
@@ -122,7 +123,7 @@ def _rehash(smaller: Integers, table: Integers) -> None:
 
 
 @inlined
-def _word(data: Bytes, start: int, stop: int) -> np.uint64:
+def _word(data: Bytes, start: Index, stop: Index) -> np.uint64:
     """Return the first eight bytes of data[start:stop], padded with zeros, as a number."""
     length = min(stop - start, 8)
     if length > 0 and start + 8 <= data.size:

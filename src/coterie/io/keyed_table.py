@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
@@ -16,8 +18,9 @@ from coterie.io.request import Request
 from coterie.io.roles import simplified
 from coterie.io.source import as_utf8
 from coterie.io.spreadsheet_text import unguarded
-from coterie.io.tables.cells import split
-from coterie.io.tables.layout import check_widths, sniff, usual_width
+from coterie.io.tables.cells import end_of_line, split
+from coterie.io.tables.header import HEADER_WORDS
+from coterie.io.tables.layout import Row, check_widths, reads_as_comment, sniff, usual_width
 from coterie.io.weights import is_number
 
 _KEY_NAMES = ("node", "id", "nodeid", "name", "vertex", "label")
@@ -60,30 +63,42 @@ def _text_columns(
 ) -> tuple[list[str], list[list[Any]]]:
     known = set(map(str, nodes))
     layout = sniff(text, request)
-    lines = [line.decode().strip().strip('"') for line in text.splitlines()[1:20]]
-    if lines and known.issuperset(filter(None, lines)):  # one column, whose names may hold blanks
-        layout = sniff(text, replace(request, delimiter="\t"))
     if not layout.rows:
         raise InputError("it is empty")
-    first = layout.rows[0]
-    words = {simplified(cell) for cell in first.cells}
-    has_header = (words >= {"node", "community"}) or (
-        not is_number(first.cells[0])
-        and (
-            not known.intersection(map(unguarded, first.cells[:2]))
-            if known
-            else not words.isdisjoint(_KEY_NAMES)
-        )
-    )
+    whole_lines = {line.decode().strip() for line in text[: end_of_line(text, 2**12)].splitlines()}
+    if len(known & whole_lines) > sum(
+        not known.isdisjoint(row.cells) and row.filled > 1 for row in layout.rows
+    ):
+        layout = sniff(text, replace(request, delimiter="\t"))  # one column of names with blanks
+    first, *body = layout.rows
+    has_header = _is_header(first, body, known)
     width = first.filled if has_header else usual_width(layout.rows)
     cells = split(text, layout.delimiter)
     is_comment = cells.is_marked & ((cells.width < width) | (cells.filled > width))
+    for row in np.flatnonzero(cells.is_marked):
+        name = cells.strings(cells.first[row : row + 1])[0].as_py()
+        is_comment[row] |= reads_as_comment(name) and name not in known
     cells = cells.where((cells.line >= first.line + has_header) & ~is_comment)
     check_widths(cells, width, width)
     columns = [cells.strings(cells.first + column).to_pylist() for column in range(width)]
     if is_guarded:
         columns = [list(map(unguarded, column)) for column in columns]
     return (first.cells[:width] if has_header else [str(at + 1) for at in range(width)]), columns
+
+
+def _is_header(first: Row, body: list[Row], known: set[str]) -> bool:
+    words = set(map(simplified, first.cells))
+    if words >= {"node", "community"}:
+        return True
+    if is_number(first.cells[0]) or unguarded(first.cells[0]) in known:
+        return False
+    if not words.isdisjoint([*_KEY_NAMES, *LABEL_NAMES, *HEADER_WORDS]):
+        return True
+    if body and all(is_number(row.cells[0]) for row in body):
+        return True
+    values_below = {cell for row in body for cell in row.cells[1:]}
+    values = first.cells[1 : first.filled]
+    return bool(values) and not any(is_number(cell) or cell in values_below for cell in values)
 
 
 def _keyed(
@@ -94,10 +109,11 @@ def _keyed(
         raise InputError("it has no columns")
     known = set(map(str, nodes))
     simple = list(map(simplified, names))
-    candidates = [simple.index(name) for name in _KEY_NAMES[:-1] if name in simple] or [0]
-    if names[0] != "1":
-        candidates += range(len(names))
-    key = max(candidates, key=lambda at: len(known & set(map(str, columns[at]))))
+    named = [simple.index(name) for name in _KEY_NAMES[:-1] if name in simple]
+    matches = [len(known.intersection(map(str, column))) for column in columns]
+    key = max(named or [0], key=matches.__getitem__)
+    if not matches[key] and names[0] != "1":
+        key = max([key, *range(len(names))], key=matches.__getitem__)
     keys = columns[key]
     if None in keys or ("" in keys and "" not in known and known):
         raise InputError(f"a row has no node in the column {quoted(names[key])}")

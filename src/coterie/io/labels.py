@@ -33,7 +33,8 @@ def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
     if partition != "-" and not os.path.exists(os.path.expanduser(partition)):
         attributes = listed(graph.attributes) or "none"
         raise CoterieError(
-            f"{os.fspath(partition)} is neither a file nor a node attribute (the graph has {attributes})."
+            f"{os.fspath(partition)} is neither a file nor a node attribute "
+            f"(the graph has {attributes})."
         )
     found = read_labels(partition, graph.nodes)
     if isinstance(found, Partition):

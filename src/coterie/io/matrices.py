@@ -34,13 +34,13 @@ def matrix_rows(
         )
     height, width = matrix.shape
     if isinstance(matrix, np.ndarray):
-        sources, targets = np.nonzero(matrix)
-        values = matrix[sources, targets]
+        rows, columns = np.nonzero(matrix)
+        values = matrix[rows, columns]
     else:
         entries = matrix.tocoo()
         stored = slice(None) if entries.data.all() else entries.data != 0
-        sources, targets, values = entries.row[stored], entries.col[stored], entries.data[stored]
-    sources, targets = sources.astype(np.uint32), targets.astype(np.uint32)
+        rows, columns, values = entries.row[stored], entries.col[stored], entries.data[stored]
+    sources, targets = rows.astype(np.uint32), columns.astype(np.uint32)
     weights = values.astype(np.float64)
     if request.weight is None:
         weights[~np.isnan(weights)] = 1

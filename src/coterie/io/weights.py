@@ -24,13 +24,13 @@ def _spelling(point: str, grouping: str) -> str:
 
 
 _SPELLINGS: dict[DecimalMark, str] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_ANY_NUMBER = re.compile("|".join(_SPELLINGS.values()))
+_ANY_NUMBER = re.compile(f"(?=.*[0-9])(?:{'|'.join(_SPELLINGS.values())})")
 _TRIAL_ROWS = 1000
 _THOUSANDS_OR_DECIMALS = r"^[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
 def is_number(text: str) -> bool:
-    """Tell whether a cell spells a number, with either decimal mark."""
+    """Tell whether a cell spells a finite number, with either decimal mark."""
     return bool(_ANY_NUMBER.match(text))
 
 

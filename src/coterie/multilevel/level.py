@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.runtime.arrays import Indices, Numbers
+from coterie.runtime.arrays import Index, Indices, Numbers
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined
 
@@ -72,7 +72,7 @@ def prefetch_node(level: Level, node: int, labels: Indices) -> None:
 
 
 @inlined
-def look_ahead(level: Level, nodes: Indices, position: int, end: int, labels: Indices) -> None:
+def look_ahead(level: Level, nodes: Indices, position: Index, end: Index, labels: Indices) -> None:
     """Start loading the nodes that are visited soon after `nodes[position]`, and their edges."""
     last = end - 1
     prefetch_node(level, nodes[np.uint32(min(position + 2 * _ROWS_AHEAD, last))], labels)

@@ -50,7 +50,7 @@ class _State(NamedTuple):
     disturbed: Bytes
     # By position in the order: when the node last decided.
     decided: Bytes
-    # By community: when it last lost, and when it last gained, a member.
+    # By community: when it last lost or gained a member.
     changed: Bytes
 
 
@@ -91,7 +91,7 @@ def move_nodes(
         np.zeros(2),
         disturbed,
         np.ones(node_count, np.uint8),
-        np.zeros((2 * node_count, 2), np.uint8),
+        np.zeros(2 * node_count, np.uint8),
     )
     proposals = _Proposals(
         new_indices(node_count),
@@ -234,9 +234,9 @@ def _apply(
     for position in range(order.cuts[chunk], proposals.end[chunk]):
         node, target = proposals.node[position], proposals.target[position]
         prefetch(state.total_mass, target)
-        prefetch(state.changed, 2 * target)
+        prefetch(state.changed, target)
         prefetch(state.total_mass, state.community[node])
-        prefetch(state.changed, 2 * state.community[node])
+        prefetch(state.changed, state.community[node])
         prefetch(level.mass, node)
         prefetch(disturbed, node)
 
@@ -245,8 +245,8 @@ def _apply(
         node, target = proposals.node[position], proposals.target[position]
         current, mass = state.community[node], level.mass[node]
         weight_gained = proposals.weight_gained[position]
-        # The figure is too high only if a neighbour has since left the target or joined us.
-        may_be_stale = (state.changed[target, 0] == stamp) | (state.changed[current, 1] == stamp)
+        # The figure still holds unless a neighbour has since entered or left either community.
+        may_be_stale = (state.changed[target] == stamp) | (state.changed[current] == stamp)
         if may_be_stale & (disturbed[node] == stamp):
             weight_gained = _weight_gained(level, state.community, node, target)
         mass_gained = state.total_mass[target] - (state.total_mass[current] - mass)
@@ -255,7 +255,7 @@ def _apply(
             state.community[node] = target
             state.total_mass[current] -= mass
             state.total_mass[target] += mass
-            state.changed[current, 0] = state.changed[target, 1] = stamp
+            state.changed[current] = state.changed[target] = stamp
             chunk_gain += gain
         else:
             disturbed[node] = stamp

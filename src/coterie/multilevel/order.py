@@ -58,12 +58,13 @@ def _deal(level: Level, stream: int, pile: Indices) -> int:
 
 @kernel
 def _cut(level: Level, nodes: Indices, chunk_work: int, cuts: Indices) -> int:
-    cuts[0] = chunk_count = work = 0
+    cuts[0] = chunk_count = 0
+    work = np.int64(0)
     for position in range(nodes.size):
         node = nodes[position]
         work += np.int64(level.stop[node] - level.start[node]) + _WORK_PER_NODE
         if work >= chunk_work or position == nodes.size - 1:
             chunk_count += 1
             cuts[chunk_count] = position + 1
-            work = 0
+            work = np.int64(0)
     return chunk_count

@@ -13,6 +13,7 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 Numbers = NDArray[Any]
 
+Index = int | np.integer[Any]
 Array = TypeVar("Array", bound=Numbers)
 
 NONE = np.uint32(2**32 - 1)

@@ -51,12 +51,12 @@ def _announce_compilation(cached: bool) -> None:
     )
 
 
-class _NoCache(NullCache):
+class _NoCache(NullCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> None:
         _announce_compilation(cached=False)
 
 
-class _KernelCache(FunctionCache):
+class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made to notice edits to callees and to survive damaged entries."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:

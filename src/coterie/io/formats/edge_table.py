@@ -14,9 +14,9 @@ from coterie.io.names import is_plain_integer, narrowed, number_integers, number
 from coterie.io.request import Request
 from coterie.io.roles import Roles, choose_roles
 from coterie.io.rows import Rows, two_mode_nodes
-from coterie.io.tables.cells import Cells, map_blocks
+from coterie.io.tables.cells import Cells, end_of_line, map_blocks
 from coterie.io.tables.header import column_names
-from coterie.io.tables.layout import Layout, check_widths, usual_width
+from coterie.io.tables.layout import Layout, check_widths, ragged, reads_as_comment, usual_width
 from coterie.io.weights import floats_from_strings
 from coterie.runtime.arrays import Indices
 
@@ -42,21 +42,24 @@ class _Block(NamedTuple):
     weights: Any
     directions: Any
     lines: Indices | None
-    # The lines left out that start with # or % but have the width of an edge.
-    doubtful: Indices
+    # The rows left out that start with # or % but have the width of an edge.
+    doubtful: Cells | None
 
 
 def read_edge_table(text: bytes, layout: Layout, request: Request) -> Rows:
     """Read a table of edges."""
     plan = _plan(text, layout, request)
+    if plan.first_line > layout.rows[0].line:
+        text = _without_repeated_header(text, layout.rows[0].line, request)
     blocks, nodes, ends = _read_columns(text, layout, plan, request)
-    doubtful = np.concatenate([block.doubtful for block in blocks])
-    if len(doubtful) and request.comments is None:
-        if _are_marks_names(nodes, int(doubtful[0])):
+    doubtful = [block.doubtful for block in blocks if block.doubtful]
+    if doubtful and request.comments is None:
+        if _are_marks_names(nodes, doubtful):
             plan = plan._replace(keeps_marked=True, is_numbered=False)
             blocks, nodes, ends = _read_columns(text, layout, plan, request)
         else:
-            request.note(f"Skipped {counted(len(doubtful), 'row')} commented out with # or %.")
+            skipped = sum(len(cells.line) for cells in doubtful)
+            request.note(f"Skipped {counted(skipped, 'row')} commented out with # or %.")
 
     def place(row: int) -> str:
         return f"line {np.concatenate([block.lines for block in blocks])[row]}"
@@ -95,8 +98,27 @@ def _plan(text: bytes, layout: Layout, request: Request) -> _Plan:
     labels = range(1, width + 1) if names is None else names[:width]
     roles = choose_roles(labels, columns, request, has_header=names is not None)
     ends = columns[roles.source] + columns[roles.target]
+    is_numbered = all(map(is_plain_integer, ends))
+    if layout.titles and names is None and not is_numbered:  # it may as well be a lone name
+        raise ragged(layout.titles[0].filled, width, layout.titles[0].line)
     first_line = first.line + (len(body) < len(layout.rows))
-    return _Plan(roles, first_line, width, most_width, all(map(is_plain_integer, ends)), False)
+    return _Plan(roles, first_line, width, most_width, is_numbered, keeps_marked=False)
+
+
+def _without_repeated_header(text: bytes, line: int, request: Request) -> bytes:
+    """Empty the lines that repeat the header, as joining several exports leaves them."""
+    start = 0
+    for _ in range(line - 1):
+        start = end_of_line(text, start)
+    stop = end_of_line(text, start)
+    header = text[start:stop].rstrip(b"\r\n")
+    if text.find(header, stop) < 0:
+        return text
+    repeat = rb"(?<=[\r\n])(?:\xef\xbb\xbf)?" + re.escape(header) + rb"(?![^\r\n])"
+    body, count = re.subn(repeat, b"", text[stop - 1 :])
+    if count:
+        request.note(f"Skipped {counted(count, 'repeat')} of the header.")
+    return text[: stop - 1] + body
 
 
 def _read_columns(
@@ -113,12 +135,12 @@ def _read_columns(
 
 def _block(cells: Cells, plan: _Plan) -> _Block:
     cells = cells.where(slice(np.searchsorted(cells.line, plan.first_line), None))
-    doubtful = cells.line[:0].copy()
+    doubtful = None
     if cells.is_marked.any():
         may_be_edge = (
             cells.is_marked & (cells.width >= plan.least_width) & (cells.filled <= plan.most_width)
         )
-        doubtful = cells.line[may_be_edge]
+        doubtful = cells.where(may_be_edge) if may_be_edge.any() else None
         cells = cells.where(~cells.is_marked | (may_be_edge & plan.keeps_marked))
     check_widths(cells, plan.least_width, plan.most_width)
 
@@ -145,17 +167,23 @@ def _names(cells: Cells, column: int, plan: _Plan) -> Any:
     return cells.strings(picks)
 
 
-def _are_marks_names(nodes: Nodes, line: int) -> bool:
-    """Tell rows of hashtags from rows that were commented out, by the nodes of the other rows."""
+def _are_marks_names(nodes: Nodes, doubtful: list[Cells]) -> bool:
+    """Tell rows of hashtags from comments, by the nodes of the other rows."""
     if len(nodes) and isinstance(nodes[0], int):
         return False
-    if not len(nodes) or any(name.startswith(("#", "%")) for name in nodes):
-        return True
-    raise InputError(
-        "this row starts with # or %, and may be a comment or an edge; "
-        "say which with comments=True or False (--comments or --no-comments)",
-        f"line {line}",
-    )
+    has_marked_names = not len(nodes) or any(name.startswith(("#", "%")) for name in nodes)
+    rows = (pair for cells in doubtful for pair in zip(cells.line, cells.rows(), strict=True))
+    for line, cells in rows:
+        if reads_as_comment(cells[0]) and not any(cell in nodes for cell in cells):
+            continue
+        if has_marked_names:
+            return True
+        raise InputError(
+            "this row starts with # or %, and may be a comment or an edge; "
+            "say which with comments=True or False (--comments or --no-comments)",
+            f"line {line}",
+        )
+    return False
 
 
 def _as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
@@ -168,7 +196,9 @@ def _as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
         second, targets = np.unique(rows.targets, return_inverse=True)
         nodes, mode = two_mode_nodes(rows.nodes[first], rows.nodes[second])
         ends = sources.astype(np.uint32), (targets + len(first)).astype(np.uint32)
-        return Rows(nodes, *ends, rows.weights, rows.place, False, attributes=mode)
+        return Rows(
+            nodes, *ends, rows.weights, rows.place, False, attributes=mode
+        ).in_sorted_order()
     if (konect and konect[1] == "asym") or (snap and not snap[1]):
         request.note("The opening comment says that the graph is directed.")
         return replace(rows, directed=True)

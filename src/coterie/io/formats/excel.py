@@ -42,10 +42,7 @@ def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tu
             if request.sheet
             else [name for name in names if simplified(name) in likely]
         )
-        sheets = {
-            name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in wanted or names
-        }
+        sheets = {name: _cells(workbook, name) for name in wanted or names}
     filled = [name for name, rows in sheets.items() if rows]
     if not filled:
         raise InputError("the workbook is empty")
@@ -57,11 +54,21 @@ def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tu
     rows = sheets[chosen]
     margin = min(next((at for at, cell in enumerate(row) if cell != ""), len(row)) for row in rows)
     text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(_cell_text, row[margin:]) for row in rows)
+    # Quotes keep a cell's blanks, which are stray in any sheet but a saved result.
+    quoting: Any = csv.QUOTE_ALL if rows[0][:2] == ["node", "community"] else csv.QUOTE_MINIMAL
+    writer = csv.writer(text, delimiter="\t", quoting=quoting)
+    writer.writerows(map(_cell_text, row[margin:]) for row in rows)
     return text.getvalue().encode(), replace(request, delimiter="\t")
 
 
+def _cells(workbook: Any, name: str) -> list[list[Any]]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    return list(sheet.to_python(skip_empty_area=False, preserve_errors=True))
+
+
 def _cell_text(cell: Any) -> str:
+    if hasattr(cell, "value"):  # an error such as #N/A, which must not pass for an empty cell
+        return str(cell.value)
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
         return str(int(cell))
     if isinstance(cell, datetime) and cell.time() == time():

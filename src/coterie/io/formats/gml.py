@@ -14,7 +14,8 @@ _COMMENT = r"\#[^\r\n]*+"
 _ENTRY = re.compile(
     rf"""\s*+(?:
         (?P<key>[A-Za-z_][\w.-]*+)(?:\s|{_COMMENT})*+
-        (?:(?P<open>\[) | (?P<integer>[-+]?[0-9]{{1,100}}+)(?![^\s\]]) | "(?P<string>[^"]*+)" | (?P<word>[^\s\[\]"]++))
+        (?: (?P<open>\[) | (?P<integer>[-+]?[0-9]{{1,100}}+)(?![^\s\]])
+          | "(?P<string>[^"]*+)" | (?P<word>[^\s\[\]"]++) )
       | (?P<close>\]) | {_COMMENT} | (?P<stray>\S+) | \Z
     )""",
     re.VERBOSE,

@@ -1,9 +1,10 @@
 """Delimited text that holds an adjacency matrix, with or without labels."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from coterie.io.arrow import Strings
 from coterie.io.faults import InputError
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
 from coterie.io.names import typed
@@ -13,9 +14,20 @@ from coterie.io.rows import Rows
 from coterie.io.tables.cells import Cells, map_blocks
 from coterie.io.tables.layout import Layout, Row, check_widths
 from coterie.io.weights import floats_from_strings, is_number
+from coterie.runtime.arrays import Indices, Integers
 
+# Source, target, weight and time.
 _WIDEST_EDGE_ROW = 4
 _NO_EDGE = ("", "-")
+_VALUES_SAMPLED = 1000
+
+
+class _Block(NamedTuple):
+    row_names: list[str]
+    row_lines: Indices
+    entry_lines: Indices
+    entry_columns: Integers
+    entries: Strings
 
 
 def looks_like_matrix(layout: Layout, request: Request) -> bool:
@@ -24,32 +36,109 @@ def looks_like_matrix(layout: Layout, request: Request) -> bool:
     if not body or named_ends(header.cells) or (request.source, request.target) != (None, None):
         return False
     values = [cell for row in body for cell in row.cells[1:] if cell not in _NO_EDGE]
-    if 2 * sum(map(is_number, values[:1000])) < len(values[:1000]):
+    values = values[:_VALUES_SAMPLED]
+    if 2 * sum(map(is_number, values)) < len(values):
         return False
-    if _is_unlabelled(layout):
-        return _is_square_of_numbers(layout)
+    if _has_no_header(layout):
+        return _is_square(layout.rows, layout.is_whole)
+    if _has_no_row_names(layout):
+        return not any(map(is_weight_like, header.cells))
 
     row_names, column_names = [row.cells[0] for row in body], _column_names(header, body)
     if len(set(row_names)) < len(row_names) or len(column_names) < 2:
         return False
-    if 2 * len(set(row_names) & set(column_names)) > len(row_names) and len(body) > 1:
-        return (
-            not any(map(is_number, header.cells[2:3]))
-            or not header.cells[0]
-            or row_names == column_names[: len(body)]
-        )
-    return _is_two_mode(header, body, values)
+    is_square = len(body) > 1 and 2 * len(set(row_names) & set(column_names)) > len(row_names)
+    if is_square:  # unless the "header" is a first edge, such as `a b 2`
+        return len(set(map(is_number, column_names))) == 1 or set(row_names) == set(column_names)
+    return all(map(is_number, values)) and _is_two_mode(header, body, values)
 
 
-def _is_unlabelled(layout: Layout) -> bool:
+def read_matrix_table(text: bytes, layout: Layout, request: Request) -> Rows:
+    """Read a matrix. An empty cell or a dash is no edge."""
+    from scipy import sparse
+
+    header, *body = layout.rows
+    if not body:
+        raise InputError("the matrix has only one row", f"line {header.line}")
+    has_header = not _has_no_header(layout) if request.header is None else request.header
+    has_row_names = has_header and not _has_no_row_names(layout)
+    column_names = _column_names(header, body) if has_row_names else header.cells[: header.filled]
+    columns = range(has_row_names, has_row_names + len(column_names))
+    first_line = header.line + has_header
+    blocks = map_blocks(
+        text, layout.delimiter, lambda cells: _block(cells, first_line, columns), request
+    )
+
+    row_lines = np.concatenate([block.row_lines for block in blocks])
+    entry_lines = np.concatenate([block.entry_lines for block in blocks])
+    entry_columns = np.concatenate([block.entry_columns for block in blocks])
+    weights = floats_from_strings(
+        [block.entries for block in blocks],
+        lambda entry: f"line {entry_lines[entry]}",
+        request,
+        semicolons=layout.delimiter == ";",
+    )
+    positions = np.searchsorted(row_lines, entry_lines), entry_columns
+    matrix = sparse.csr_array((weights, positions), shape=(len(row_lines), len(columns)))
+
+    def place(row: int) -> str:
+        return f"line {row_lines[row]}"
+
+    request.note("The table was read as an adjacency matrix.")
+    if not has_header:
+        return matrix_rows(matrix, request, row_place=place)
+    row_names = (
+        [name for block in blocks for name in block.row_names] if has_row_names else column_names
+    )
+    if len(row_names) != len(row_lines):
+        raise InputError(f"the matrix has {len(columns)} named columns but {len(row_lines)} rows")
+    names = typed(row_names + column_names)
+    rows = labelled_matrix_rows(
+        matrix, request, names[: len(row_names)], names[len(row_names) :], place
+    )
+    return rows.in_sorted_order()
+
+
+def _block(cells: Cells, first_line: int, columns: range) -> _Block:
+    cells = cells.where(
+        (cells.line >= first_line) & ~(cells.is_marked & (cells.width < columns.stop))
+    )
+    check_widths(cells, columns.stop, columns.stop)
+    picks: Indices = np.add.outer(cells.first, np.array(columns, np.uint32))
+    starts = cells.offsets[picks]
+    lengths = cells.offsets[1:][picks] - starts
+    is_entry = lengths > 1
+    is_entry[lengths == 1] = ~np.isin(cells.data[starts[lengths == 1]], list(b"0-"))
+    entry_rows, entry_columns = np.nonzero(is_entry)
+    return _Block(
+        cells.strings(cells.first).to_pylist(),
+        cells.line,
+        cells.line[entry_rows],
+        entry_columns,
+        cells.strings(picks[is_entry]),
+    )
+
+
+def _has_no_header(layout: Layout) -> bool:
     header, *body = layout.rows
     return all(map(is_number, header.cells)) and len(body[0].cells) == len(header.cells)
 
 
-def _is_square_of_numbers(layout: Layout) -> bool:
-    grid = [row.cells for row in layout.rows]
+def _has_no_row_names(layout: Layout) -> bool:
+    header, *body = layout.rows
+    is_even = all(header.cells) and len(header.cells) == len(body[0].cells)
+    return (
+        is_even
+        and all(is_number(row.cells[0]) for row in body)
+        and _is_square(body, layout.is_whole)
+    )
+
+
+def _is_square(rows: list[Row], is_whole: bool) -> bool:
+    """Accept a narrow square only if it is symmetric, since a few edges make a square too."""
+    grid = [row.cells for row in rows]
     width = len(grid[0])
-    if not layout.is_whole:
+    if not is_whole:
         return width >= len(grid) > _WIDEST_EDGE_ROW
     if width < 3 or len(grid) != width or any(len(cells) != width for cells in grid):
         return False
@@ -60,7 +149,7 @@ def _is_two_mode(header: Row, body: list[Row], values: list[str]) -> bool:
     row_names = [row.cells[0] for row in body]
     is_incidence = set(values) <= {"0", "1", "0.0", "1.0"}
     is_narrow = len(body[0].cells) <= _WIDEST_EDGE_ROW
-    if any(map(is_weight_like, header.cells)) or not all(map(is_number, values[:1000])):
+    if any(map(is_weight_like, header.cells)):
         return False
     if not header.cells[0] or len(header.cells) < len(body[0].cells):
         is_index_column = is_narrow and all(map(is_number, row_names))
@@ -80,62 +169,3 @@ def _column_names(header: Row, body: list[Row]) -> list[str]:
     width = max(row.filled for row in body)
     is_short = len(header.cells) == width - 1 and all(len(row.cells) >= width for row in body)
     return header.cells[int(not is_short) : header.filled]
-
-
-def read_matrix_table(text: bytes, layout: Layout, request: Request) -> Rows:
-    """Read a matrix. An empty cell is no edge."""
-    from scipy import sparse
-
-    header, *body = layout.rows
-    if not body:
-        raise InputError("the matrix has only one row", f"line {header.line}")
-    is_labelled = not _is_unlabelled(layout) if request.header is None else request.header
-    column_names = _column_names(header, body) if is_labelled else header.cells
-    width = len(column_names)
-
-    def entries(cells: Cells) -> tuple[Any, ...]:
-        cells = cells.where(cells.line >= header.line + is_labelled)
-        check_widths(cells, width + is_labelled, width + is_labelled)
-        picks = cells.first[:, None] + np.arange(is_labelled, width + is_labelled, dtype=np.uint32)
-        starts = cells.offsets[picks]
-        lengths = cells.offsets[picks + 1] - starts
-        is_nothing = (lengths == 0) | (
-            (lengths == 1)
-            & np.isin(
-                cells.data.take(starts, mode="clip") if len(cells.data) else starts, list(b"0-")
-            )
-        )
-        rows, columns = np.nonzero(~is_nothing)
-        values = cells.strings(picks[rows, columns])
-        return (
-            cells.strings(cells.first.copy()).to_pylist(),
-            cells.line.copy(),
-            cells.line[rows],
-            columns,
-            values,
-        )
-
-    names, lines, entry_lines, columns, values = zip(
-        *map_blocks(text, layout.delimiter, entries, request), strict=True
-    )
-    row_lines, entry_line = np.concatenate(lines), np.concatenate(entry_lines)
-    weights = floats_from_strings(
-        list(values),
-        lambda entry: f"line {entry_line[entry]}",
-        request,
-        semicolons=layout.delimiter == ";",
-    )
-    positions = np.searchsorted(row_lines, entry_line), np.concatenate(columns)
-    matrix = sparse.csr_array((weights, positions), shape=(len(row_lines), width))
-
-    def place(row: int) -> str:
-        return f"line {row_lines[row]}"
-
-    request.note("The table was read as an adjacency matrix.")
-    if not is_labelled:
-        return matrix_rows(matrix, request, row_place=place)
-    row_names = [name for block in names for name in block]
-    all_names = typed(row_names + column_names)
-    return labelled_matrix_rows(
-        matrix, request, all_names[: len(row_names)], all_names[len(row_names) :], place
-    )

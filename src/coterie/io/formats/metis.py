@@ -11,8 +11,9 @@ from coterie.io.faults import InputError
 from coterie.io.request import Request
 from coterie.io.roles import choose_weight_attribute
 from coterie.io.rows import Rows, check_claim
-from coterie.io.tables.cells import WHITESPACE, split
+from coterie.io.tables.cells import split
 from coterie.io.tables.numbers import ragged_cells, vertex_positions
+from coterie.io.tables.splitter import WHITESPACE
 from coterie.io.weights import floats_from_strings
 
 _HEADER = re.compile(rb"\s*([0-9]{1,18})\s+([0-9]{1,18})(?:\s+([01]{1,3})(?:\s+([0-9]{1,4}))?)?\s*")

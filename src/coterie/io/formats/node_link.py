@@ -58,7 +58,7 @@ def json_name(value: Any, depth: int = 0) -> Hashable:
         return json_name(value["id"], depth + 1)
     if isinstance(value, dict) or depth > MOST_NESTING:
         raise InputError(f"{quoted(value)} cannot name a node")
-    return tuple(json_name(item, depth + 1) for item in value) if isinstance(value, list) else value  # type: ignore[no-any-return]
+    return tuple(json_name(item, depth + 1) for item in value) if isinstance(value, list) else value
 
 
 def _objects(document: dict[str, Any], key: str) -> list[dict[str, Any]]:

@@ -12,8 +12,9 @@ from coterie.io.records import named_by_labels
 from coterie.io.request import Request
 from coterie.io.roles import choose_weight_attribute
 from coterie.io.rows import UNLISTED_NODES, Rows, attribute_array, check_claim
-from coterie.io.tables.cells import WHITESPACE, Cells, split
+from coterie.io.tables.cells import Cells, split
 from coterie.io.tables.numbers import ragged_cells, vertex_positions
+from coterie.io.tables.splitter import WHITESPACE
 from coterie.io.weights import floats_from_strings
 from coterie.runtime.arrays import Floats, Indices, Numbers
 

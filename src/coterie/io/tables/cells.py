@@ -1,12 +1,7 @@
-"""Cut delimited text into cells.
-
-Polars would be the usual tool, but it hangs after a fork, pads short rows in silence, reports no
-line numbers and cannot split on runs of blanks.
-"""
+"""Delimited text as cells, a block at a time."""
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -15,21 +10,20 @@ import numpy as np
 from coterie.io.arrow import Strings, strings_of, to_arrow
 from coterie.io.faults import InputError
 from coterie.io.request import Request
+from coterie.io.tables.splitter import (
+    UNCLOSED,
+    byte_kinds,
+    count_line_ends,
+    find_cells,
+    parse_integers,
+)
 from coterie.runtime.arrays import Bytes, Flags, Indices, Integers, new_indices
-from coterie.runtime.jit import inlined, kernel
 
 Result = TypeVar("Result")
 
-WHITESPACE = " "
 _BLOCK_BYTES = 2**20
 _LARGEST_BLOCK_BYTES = 2**31 - 2
-_MOST_DIGITS = 18
 _LINE_END_PATTERN = re.compile(rb"\r\n?|\n")
-
-# What a byte is to the splitter. All from _DELIMITER on end a cell.
-_ORDINARY, _BLANK, _DELIMITER, _BLANK_DELIMITER, _LINE_END = range(5)
-_QUOTE, _HASH, _PERCENT, _CR, _LF, _MINUS, _ZERO = b'"#%\r\n-0'
-_UNCLOSED, _NOT_QUOTED = -1, -2
 
 
 class Cells(NamedTuple):
@@ -63,7 +57,7 @@ class Cells(NamedTuple):
     def integers(self, cells: Indices) -> tuple[Integers, int]:
         """Return these cells as integers, and how many come before one that is no plain integer."""
         values = np.empty(len(cells), np.int64)
-        return values, _parse_integers(self.data, self.offsets, cells, values)
+        return values, parse_integers(self.data, self.offsets, cells, values)
 
     def is_empty(self, cells: Indices) -> Flags:
         """Tell which of these cells are empty."""
@@ -80,24 +74,26 @@ def split(
     """Split text that ends at a line's end.
 
     Blanks around a cell are dropped. With `comments`, so is a line that starts with # or %
-    followed by a blank or another such mark.
+    followed by a blank or another such mark, unless it has a delimiter other than blanks.
     """
     if len(text) > _LARGEST_BLOCK_BYTES:
         raise InputError("over 2 GB of it would have to be read in one piece", f"line {first_line}")
     if text[-1:] not in (b"\n", b"\r"):
         text = bytes(text) + b"\n"
     most_rows = len(text) // 2 + 1
-    by_row = (new_indices(most_rows) for _ in range(4))
     cells = Cells(
-        np.empty(len(text), np.uint8),
-        new_indices(len(text) + 1),
-        *by_row,
-        np.empty(most_rows, np.bool_),
-    )  # type: ignore[call-arg,arg-type]
-    row_count, cell_count = _split(
-        np.frombuffer(text, np.uint8), _kinds(delimiter), comments, first_line, cells
+        data=np.empty(len(text), np.uint8),
+        offsets=new_indices(len(text) + 1),
+        first=new_indices(most_rows),
+        width=new_indices(most_rows),
+        filled=new_indices(most_rows),
+        line=new_indices(most_rows),
+        is_marked=np.empty(most_rows, np.bool_),
     )
-    if cell_count == _UNCLOSED:
+    row_count, cell_count = find_cells(
+        np.frombuffer(text, np.uint8), byte_kinds(delimiter), comments, first_line, cells
+    )
+    if cell_count == UNCLOSED:
         raise UnclosedQuoteError(
             "a quote is opened and never closed", f"line {cells.line[row_count]}"
         )
@@ -146,152 +142,5 @@ def end_of_line(text: bytes, position: int) -> int:
     return match.end() if match else len(text)
 
 
-@cache
-def _kinds(delimiter: str) -> Bytes:
-    kinds = np.full(256, _ORDINARY, np.uint8)
-    kinds[list(b" \t")] = _BLANK_DELIMITER if delimiter == WHITESPACE else _BLANK
-    if delimiter != WHITESPACE:
-        kinds[ord(delimiter)] = _DELIMITER
-    kinds[[_CR, _LF]] = _LINE_END
-    return kinds
-
-
 def _count_lines(block: memoryview) -> int:
-    return _count_line_ends(np.frombuffer(block, np.uint8), 0, len(block))
-
-
-@kernel
-def _count_line_ends(text: Bytes, start: int, stop: int) -> int:
-    count = np.int64(start < stop and text[start] in (_CR, _LF))
-    for position in range(np.uint64(start + 1), np.uint64(stop)):
-        byte, before = text[position], text[position - np.uint64(1)]
-        count += (byte == _CR) | ((byte == _LF) & (before != _CR))
-    return int(count)
-
-
-@kernel
-def _split(text: Bytes, kinds: Bytes, comments: bool, line: int, cells: Cells) -> tuple[int, int]:
-    """Fill `cells`, and return the counts of rows and of cells. The text ends in a line end."""
-    position = row = cell = 0
-    cells.offsets[0] = 0
-    while position < text.size:
-        position = _skip_blanks(text, kinds, position)
-        first, filled = cell, 0
-        cells.line[row] = line
-        cells.is_marked[row] = comments and _is_mark(_at(text, position))
-        is_open = not (comments and _opens_comment(text, kinds, position))
-        while is_open:
-            start, written = position, np.int64(cells.offsets[np.uint32(cell)])
-            end = _NOT_QUOTED
-            if _at(text, position) == _QUOTE:
-                position, end = _copy_quoted(text, kinds, start, cells.data, written)
-                if end == _UNCLOSED:
-                    return row, _UNCLOSED
-                line += _count_line_ends(text, start, position)
-            if end == _NOT_QUOTED:
-                position, end = _copy_bare(text, kinds, start, cells.data, written)
-            cell += 1
-            cells.offsets[np.uint32(cell)] = end
-            filled = cell - first if end > written else filled
-
-            kind = kinds[_at(text, position)]
-            is_open = kind != _LINE_END
-            if is_open:
-                position = _skip_blanks(text, kinds, position + 1)
-            if kind == _BLANK_DELIMITER:
-                is_remark = _at(text, position) == _HASH and kinds[_at(text, position + 1)] == kind
-                is_open = kinds[_at(text, position)] != _LINE_END and not (comments and is_remark)
-
-        while kinds[_at(text, position)] != _LINE_END:
-            position += 1
-        position += 1
-        if position < text.size and _at(text, position - 1) == _CR and _at(text, position) == _LF:
-            position += 1
-        line += 1
-        cells.first[row], cells.width[row], cells.filled[row] = first, cell - first, filled
-        row += filled > 0
-        cell = cell if filled else first
-    return row, cell
-
-
-@inlined
-def _at(text: Bytes, position: int) -> int:
-    return text[np.uint32(position)]  # type: ignore[no-any-return]
-
-
-@inlined
-def _is_mark(byte: int) -> bool:
-    return (byte == _HASH) | (byte == _PERCENT)
-
-
-@inlined
-def _is_blank(kind: int) -> bool:
-    return (kind == _BLANK) | (kind == _BLANK_DELIMITER)
-
-
-@inlined
-def _skip_blanks(text: Bytes, kinds: Bytes, position: int) -> int:
-    while _is_blank(kinds[_at(text, position)]):
-        position += 1
-    return position
-
-
-@inlined
-def _opens_comment(text: Bytes, kinds: Bytes, position: int) -> bool:
-    if not _is_mark(_at(text, position)):
-        return False
-    following = _at(text, position + 1)
-    return _is_mark(following) or _is_blank(kinds[following]) or kinds[following] == _LINE_END
-
-
-@inlined
-def _copy_bare(
-    text: Bytes, kinds: Bytes, position: int, data: Bytes, written: int
-) -> tuple[int, int]:
-    """Copy up to the cell's end. Return where that is, and where the copy ends less its blanks."""
-    end = written
-    while kinds[_at(text, position)] < _DELIMITER:
-        data[np.uint32(end)] = _at(text, position)
-        position += 1
-        end += 1
-    while end > written and kinds[_at(data, end - 1)] == _BLANK:
-        end -= 1
-    return position, end
-
-
-@inlined
-def _copy_quoted(text: Bytes, kinds: Bytes, start: int, data: Bytes, end: int) -> tuple[int, int]:
-    """Do as `_copy_bare` from an opening quote. In `"Big" Joe` the quotes are part of the text."""
-    position = start + 1
-    while position < text.size:
-        if _at(text, position) == _QUOTE:
-            position += 1
-            if _at(text, position) != _QUOTE:
-                while kinds[_at(text, position)] == _BLANK:
-                    position += 1
-                is_cell_end = kinds[_at(text, position)] >= _DELIMITER
-                return (position, end) if is_cell_end else (start, _NOT_QUOTED)
-        data[np.uint32(end)] = _at(text, position)
-        position += 1
-        end += 1
-    return position, _UNCLOSED
-
-
-@kernel
-def _parse_integers(data: Bytes, offsets: Indices, cells: Indices, values: Integers) -> int:
-    for position in range(cells.size):
-        start, stop = offsets[cells[position]], offsets[cells[position] + 1]
-        is_negative = start < stop and data[start] == _MINUS
-        first_digit = np.uint32(start + is_negative)
-        digits = np.int64(stop) - first_digit
-        if not 0 < digits <= _MOST_DIGITS or (data[first_digit] == _ZERO and stop - start > 1):
-            return position
-        value, is_stray = 0, False
-        for byte in range(first_digit, stop):
-            digit = np.uint8(data[byte] - _ZERO)
-            is_stray |= digit > 9
-            value = value * 10 + digit
-        if is_stray:
-            return position
-        values[position] = -value if is_negative else value
-    return cells.size
+    return count_line_ends(np.frombuffer(block, np.uint8), 0, len(block))

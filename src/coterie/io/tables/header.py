@@ -10,13 +10,84 @@ from coterie.io.tables.cells import split
 from coterie.io.tables.layout import Layout, Row, usual_width
 from coterie.io.weights import is_number
 
-_HEADER_WORDS = frozenset(
-    """account actor address airport alter article author bait book buyer caller callee character
-    child citing cited city company country customer dest destination dst ego employee end entity
-    first followed followee follower friend from gene group head id item left manager member movie
-    name node object origin page paper parent partner person player prey product protein receiver
-    recipient right second seller sender source src start station student subject tail target team
-    term to user vertex word""".split()
+HEADER_WORDS = frozenset(
+    [
+        "account",
+        "actor",
+        "address",
+        "airport",
+        "alter",
+        "article",
+        "author",
+        "bait",
+        "book",
+        "buyer",
+        "caller",
+        "callee",
+        "character",
+        "child",
+        "citing",
+        "cited",
+        "city",
+        "company",
+        "country",
+        "customer",
+        "dest",
+        "destination",
+        "dst",
+        "ego",
+        "employee",
+        "end",
+        "entity",
+        "first",
+        "followed",
+        "followee",
+        "follower",
+        "friend",
+        "from",
+        "gene",
+        "group",
+        "head",
+        "id",
+        "item",
+        "left",
+        "manager",
+        "member",
+        "movie",
+        "name",
+        "node",
+        "object",
+        "origin",
+        "page",
+        "paper",
+        "parent",
+        "partner",
+        "person",
+        "player",
+        "prey",
+        "product",
+        "protein",
+        "receiver",
+        "recipient",
+        "right",
+        "second",
+        "seller",
+        "sender",
+        "source",
+        "src",
+        "start",
+        "station",
+        "student",
+        "subject",
+        "tail",
+        "target",
+        "team",
+        "term",
+        "to",
+        "user",
+        "vertex",
+        "word",
+    ]
 )
 # Below this many rows, a pair of nodes that appears nowhere else is no surprise.
 _ROWS_FOR_SURPRISE = 12
@@ -28,7 +99,7 @@ def column_names(
     """Return the names of the columns, if the table gives them, and the sample's rows of data."""
     first, *body = layout.rows
     if request.header or (request.header is None and _is_header(text, layout, request)):
-        names = [first.cells[0].lstrip("#%"), *first.cells[1:]] if first.is_marked else first.cells
+        names = [first.cells[0].lstrip("#% "), *first.cells[1:]] if first.is_marked else first.cells
         return [""] * _has_row_names(text, first, body) + names, body
     if request.header is None and layout.comments:  # as in SNAP's "# FromNodeId  ToNodeId"
         last_comment = layout.comments[-1].lstrip("#% \t").replace('"', "").encode()
@@ -118,21 +189,14 @@ def _is_header_by_wording(first: Row, body: list[Row]) -> bool:
     names = [cell for row in body for cell in row.cells[:2]]
     words_below = set().union(*map(_words, names))
     own_words = [_words(cell) - words_below for cell in ends]
-    if all(words & _HEADER_WORDS for words in own_words):
+    if all(words & HEADER_WORDS for words in own_words):
         return True
     if not body:
         return False
     shapes_below = set(map(_shape, names))
-    looks_alike = all(_shape(cell) in shapes_below for cell in ends)
-    if (
-        all(own_words)
-        and not looks_alike
-        and (
-            twin_ends(ends)
-            or all("0" in shape for shape in shapes_below)
-            and not any("0" in _shape(cell) for cell in ends)
-        )
-    ):
+    are_codes_below = all("0" in shape for shape in shapes_below)
+    stands_out = twin_ends(ends) or (are_codes_below and "0" not in _shape("".join(ends)))
+    if stands_out and all(own_words) and not shapes_below.issuperset(map(_shape, ends)):
         return True
     lone_pairs = sum(all(names.count(cell) == 1 for cell in row.cells[:2]) for row in body)
     is_surprise = len(body) >= _ROWS_FOR_SURPRISE and not lone_pairs and all(own_words)

@@ -8,7 +8,8 @@ from coterie.core.errors import counted, quoted
 from coterie.io.faults import InputError
 from coterie.io.request import Request
 from coterie.io.roles import named_ends
-from coterie.io.tables.cells import WHITESPACE, Cells, UnclosedQuoteError, end_of_line, split
+from coterie.io.tables.cells import Cells, UnclosedQuoteError, end_of_line, split
+from coterie.io.tables.splitter import WHITESPACE
 from coterie.io.weights import is_number
 
 _SAMPLE_BYTES = 2**15
@@ -32,6 +33,7 @@ class Layout(NamedTuple):
 
     delimiter: str
     rows: list[Row]
+    titles: list[Row]
     # The comment lines above the table, as they stand.
     comments: list[str]
     is_whole: bool
@@ -54,10 +56,19 @@ def sniff(text: bytes, request: Request) -> Layout:
     if len(top) == len(text):
         split(top, delimiter, comments=request.comments is not False)  # reports an open quote
     is_whole = len(top) == len(text) and len(rows) < _SAMPLE_ROWS
-    rows = _without_titles(rows, request)
+    start = _table_start(rows)
+    titles, rows = [row for row in rows[:start] if not row.is_marked], rows[start:]
+    if titles:
+        skipped, first = counted(len(titles), "line"), quoted(titles[0].cells[0])
+        request.note(f"Skipped {skipped} above the table, from {first}.")
     above = top.splitlines()[: rows[0].line - 1] if rows else []
     comments = [line.decode().strip() for line in above if line.lstrip().startswith((b"#", b"%"))]
-    return Layout(delimiter, rows, comments, is_whole)
+    return Layout(delimiter, rows, titles, comments, is_whole)
+
+
+def reads_as_comment(cell: str) -> bool:
+    """Tell `# text` and `## text` from a tag such as `#text`."""
+    return cell.startswith(("#", "%")) and cell[1:2] in " #%"
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -71,10 +82,13 @@ def check_widths(cells: Cells, least: int, most: int) -> None:
     is_ragged = (cells.width < least) | (cells.filled > most)
     if is_ragged.any():
         row = is_ragged.argmax()
-        found = counted(int(cells.width[row]), "field")
-        raise InputError(
-            f"this row has {found}, but the table has {least}", f"line {cells.line[row]}"
-        )
+        raise ragged(int(cells.width[row]), least, int(cells.line[row]))
+
+
+def ragged(found: int, wanted: int, line: int) -> InputError:
+    """Return the error for a row of the wrong width."""
+    cause = f"this row has {counted(found, 'field')}, but the table has {wanted}"
+    return InputError(cause, f"line {line}")
 
 
 def _checked(delimiter: str) -> str:
@@ -100,7 +114,8 @@ def _likeliest(samples: dict[str, list[Row]]) -> str:
     if len(samples) == 1:
         return next(iter(samples))
     for delimiter, rows in samples.items():
-        if any(named_ends(row.cells) and not row.is_marked for row in rows[:_MOST_TITLE_ROWS]):
+        top = _unmarked(rows[:_MOST_TITLE_ROWS])
+        if any(named_ends(row.cells) and _is_cut_cleanly(row) for row in top):
             return delimiter
     blanks = _unmarked(samples[WHITESPACE])
     are_blanks_even = len({row.filled for row in blanks}) == 1 and blanks[0].filled > 1
@@ -108,13 +123,21 @@ def _likeliest(samples: dict[str, list[Row]]) -> str:
         return WHITESPACE
     for delimiter, sample in samples.items():
         rows = _unmarked(sample)
-        widths = [len(row.cells) for row in rows]
-        if 2 * sum(width > 1 for width in widths) < len(rows) or not rows:
+        if not rows or 2 * sum(map(_is_cut_cleanly, rows)) < len(rows):
             continue
-        is_doubtful = delimiter == "|" or (delimiter == "\t" and len(set(widths)) > 1)
-        if not (is_doubtful and are_blanks_even):
+        is_uneven = len({len(row.cells) for row in rows}) > 1
+        if not (are_blanks_even and (delimiter == "|" or (delimiter == "\t" and is_uneven))):
             return delimiter
     return WHITESPACE
+
+
+def _is_cut_cleanly(row: Row) -> bool:
+    """Refuse a cut inside quotes, or at the blank that follows the real delimiter."""
+    return (
+        len(row.cells) > 1
+        and not all(cell.endswith((",", ";")) for cell in row.cells[:-1])
+        and not any(cell.startswith('"') and cell.count('"') == 1 for cell in row.cells[:-1])
+    )
 
 
 def _unmarked(rows: list[Row]) -> list[Row]:
@@ -129,39 +152,30 @@ def _is_numbers_between_blanks(cells: list[str]) -> bool:
     return all(map(is_number, ends)) or any("," in cell for cell in rest)
 
 
-def _without_titles(rows: list[Row], request: Request) -> list[Row]:
-    """Drop what stands above a header, or above numbers. Other short rows are ragged data."""
-    width = usual_width(rows[len(rows) // 2 :])
-    top = rows[:_MOST_TITLE_ROWS]
-    start = next((at for at, row in enumerate(top) if _is_header_line(row, width)), None)
-    if start is None or any(
-        _is_full(row, width) and is_number(row.cells[0]) for row in top[:start]
-    ):
-        start = next((at for at, row in enumerate(top) if not _may_be_title(row, width)), 0)
-    titles = [row for row in rows[:start] if not row.is_marked]
-    if titles:
-        request.note(
-            f"Skipped {counted(len(titles), 'line')} above the table, from {quoted(titles[0].cells[0])}."
-        )
-    return rows[start:]
+def _table_start(rows: list[Row]) -> int:
+    """Return how many rows are titles or comments above the table."""
+    width, top = usual_width(rows[len(rows) // 2 :]), rows[:_MOST_TITLE_ROWS]
+    for start, row in enumerate(top):
+        if named_ends(row.cells) and not (row.is_marked and row.filled != width):
+            below = {cell for later in rows[start + 1 :] for cell in later.cells[:2]}
+            if not any(_may_be_edge(above, width, below) for above in top[:start]):
+                return start
+    is_numbered = all(is_number(row.cells[0]) for row in _unmarked(rows[len(rows) // 2 :]))
+    others = (at for at, row in enumerate(top) if not _may_be_title(row, width, is_numbered))
+    return next(others, 0)
 
 
-def _is_header_line(row: Row, width: int) -> bool:
-    return named_ends(row.cells) is not None and not (row.is_marked and row.filled != width)
+def _may_be_edge(row: Row, width: int, nodes: set[str]) -> bool:
+    is_full = row.filled == width and not row.is_marked
+    return is_full and (is_number(row.cells[0]) or not nodes.isdisjoint(row.cells[:2]))
 
 
-def _is_full(row: Row, width: int) -> bool:
-    return row.filled == width and not row.is_marked
-
-
-def _may_be_title(row: Row, width: int) -> bool:
+def _may_be_title(row: Row, width: int, is_above_numbers: bool) -> bool:
     if row.is_marked:
-        return row.filled != width
+        is_weighted = width > 2 and any(map(is_number, row.cells[2:]))
+        return row.filled != width or (reads_as_comment(row.cells[0]) and not is_weighted)
     filled = [cell for cell in row.cells if cell]
-    if any(map(is_number, filled[:1])):
+    if is_number(filled[0]) or width == 1:
         return False
-    return (
-        (len(filled) == 1 and width > 1 and len(filled[0].split()) > 1)
-        or row.filled > 2 * width + 1
-        or (len(filled) == 1 and width > 2)
-    )
+    # R's header is one cell short, and an index column's header is empty.
+    return len(filled) == 1 or row.filled < width - 1 or (is_above_numbers and row.filled > width)

@@ -61,7 +61,8 @@ def _gexf_lines(graph: Graph, names: list[str], attributes: list[_Attribute]) ->
     yield f'{_DECLARATION}\n<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">'
     yield f'<graph defaultedgetype="{_direction(graph)}" mode="static">\n<attributes class="node">'
     for key, (name, kind, _) in enumerate(attributes):
-        yield f'<attribute id="{key}" title="{name}" type="{"integer" if kind == "int" else kind}"/>'
+        spelt = "integer" if kind == "int" else kind
+        yield f'<attribute id="{key}" title="{name}" type="{spelt}"/>'
     yield "</attributes>\n<nodes>"
     for node, name in enumerate(names):
         values = "".join(

@@ -1,0 +1,81 @@
+"""Small graphs with known answers, random ones, and literal versions of the objectives."""
+
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+from hypothesis import strategies as st
+
+import coterie as co
+
+# A 4-clique and a triangle with a bridge, and its best partition.
+H = [*combinations(range(4), 2), (4, 5), (4, 6), (5, 6), (3, 4)]
+P = [{0, 1, 2, 3}, {4, 5, 6}]
+# A 6-cycle with three heavy edges.
+W = [(0, 1, 1), (1, 2, 9), (2, 3, 1), (3, 4, 9), (4, 5, 1), (5, 0, 9)]
+# Two directed triangles, and two arcs from the first to the second.
+D = [(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3), (0, 3), (1, 4)]
+TWO_TRIANGLES = D[:6]
+
+
+def groups(communities):
+    return set(map(frozenset, communities))
+
+
+def edges_of(graph):
+    """Return the weights by pair of names, with an undirected pair in the order of the nodes."""
+    sources, targets, weights = graph.edges()
+    pairs = zip(graph.nodes[sources], graph.nodes[targets], strict=True)
+    return dict(zip(pairs, weights.tolist(), strict=True))
+
+
+def planted(node_count, edge_count, seed=0):
+    """Return edges of which most lie inside groups of 50."""
+    random = np.random.default_rng(seed)
+    sources = random.integers(0, node_count, edge_count)
+    inside = sources // 50 * 50 + random.integers(0, 50, edge_count)
+    anywhere = random.integers(0, node_count, edge_count)
+    return np.column_stack([sources, np.where(random.random(edge_count) < 0.7, inside, anywhere)])
+
+
+def quality(graph, labels, resolution=1.0, objective="modularity"):
+    """Return the objective in units of edge weight, straight from its definition."""
+    matrix = graph.to_scipy().toarray()
+    together = np.equal.outer(labels, labels)
+    if not graph.directed:
+        matrix = (matrix + np.diag(np.diag(matrix))) / 2
+    if objective == "cpm":
+        expected = (1 - np.eye(len(matrix))) / (1 if graph.directed else 2)
+    else:
+        expected = np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / matrix.sum()
+    return ((matrix - resolution * expected) * together).sum()
+
+
+def are_connected(graph, partition):
+    undirected = graph.to_networkx().to_undirected()
+    return all(nx.is_connected(undirected.subgraph(community)) for community in partition)
+
+
+@st.composite
+def multigraphs(draw, most_nodes=14):
+    """NetworkX graphs with loops, repeats and isolated nodes; weighted or not, directed or not."""
+    node_count = draw(st.integers(1, most_nodes))
+    node = st.integers(0, node_count - 1)
+    weight = draw(st.sampled_from([st.just(1), st.integers(1, 9), st.floats(1e-3, 1e3)]))
+    graph = draw(st.sampled_from([nx.MultiGraph, nx.MultiDiGraph]))()
+    graph.add_nodes_from(draw(st.permutations(range(node_count))))
+    edges = st.lists(st.tuples(node, node, weight), min_size=1, max_size=4 * node_count)
+    graph.add_weighted_edges_from(draw(edges))
+    return graph
+
+
+@st.composite
+def labelled_graphs(draw):
+    graph = co.as_graph(draw(multigraphs()))
+    label = st.integers(0, draw(st.integers(0, graph.n_nodes - 1)))
+    labels = draw(st.lists(label, min_size=graph.n_nodes, max_size=graph.n_nodes))
+    return graph, np.array(labels, np.uint32)
+
+
+resolutions = st.sampled_from([0.0, 0.1, 0.5, 1.0, 2.0, 10.0])
+objectives = st.sampled_from(["modularity", "cpm"])

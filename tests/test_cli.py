@@ -1,0 +1,164 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from graphs import H, planted
+
+import coterie as co
+from coterie.cli.main import main
+
+H_TEXT = "".join(f"{source} {target}\n" for source, target in H)
+H_RESULT = "node,community\n0,0\n1,0\n2,0\n3,0\n4,1\n5,1\n6,1\n"
+PROGRAM = [sys.executable, "-m", "coterie"]
+
+
+@pytest.fixture
+def run(capsys):
+    def run_command(*arguments):
+        status = main(list(map(str, arguments)))
+        return (status, *capsys.readouterr())
+
+    return run_command
+
+
+def test_a_pipe_gets_the_table_and_the_summary_goes_aside(run, write):
+    status, out, err = run("detect", write(H_TEXT))
+    assert (status, out) == (0, H_RESULT)
+    for fact in (
+        "7 nodes, 10 edges, undirected, unweighted",
+        "no header",
+        "2 communities",
+        "Q = 0.3550",
+        "4, 5, 6",
+    ):
+        assert fact in err
+
+
+def test_several_outputs(run, tmp_path):
+    paths = [tmp_path / f"groups.{extension}" for extension in ("csv", "json", "graphml")]
+    status, out, _ = run("detect", "karate", *(word for path in paths for word in ("-o", path)))
+    expected = co.leiden(co.datasets.karate())
+    assert (status, set(tmp_path.iterdir())) == (0, set(paths))
+    assert "Q = 0.4198" in out
+    assert "33, 32" in out
+    assert co.load(paths[0]).to_dict() == expected.to_dict()
+    assert co.load(paths[1]) == expected
+
+
+def test_options_reach_the_method(run):
+    flags = "--method louvain --resolution 0.2 --objective cpm --iterations -1 --seed 3 --threads 1"
+    summary = json.loads(
+        run("detect", "les-miserables", "--unweighted", "--json", *flags.split())[1]
+    )
+    options = {"resolution": 0.2, "objective": "cpm", "iterations": -1, "seed": 3}
+    expected = co.louvain(co.as_graph(co.datasets.les_miserables(), weight=None), **options)
+    assert (summary["params"], summary["total_weight"]) == (options, 254)
+    assert (summary["modularity"], summary["sizes"]) == (expected.modularity, list(expected.sizes))
+
+
+def test_options_reach_the_reader(run, write):
+    edges, nodes = write("x|y|z\n9|a|b\n"), write("id,age\na,1\nc,3\n", "nodes.csv")
+    flags = "--source y --target z --weight x --directed --json"
+    summary = json.loads(run("detect", edges, "--nodes", nodes, *flags.split())[1])
+    assert (summary["n_nodes"], summary["total_weight"], summary["directed"]) == (3, 9, True)
+
+
+def test_initial_from_an_attribute_or_a_file(run, tmp_path):
+    assert run("detect", "karate", "--initial", "club", "-o", tmp_path / "first.csv")[0] == 0
+    assert (
+        run("detect", "karate", "--initial", tmp_path / "first.csv")[1]
+        == (tmp_path / "first.csv").read_text()
+    )
+
+
+def test_a_graph_without_edges(run, write):
+    path = write("source,target\n")
+    assert json.loads(run("detect", path, "--json")[1])["modularity"] is None
+    assert run("detect", path)[:2] == (0, "node,community\n")
+
+
+def test_names_cannot_drive_the_terminal(run, write):
+    assert "a\\x1b[2J" in run("detect", write("from,to\na\x1b[2J,b\n"))[2]
+
+
+def test_methods_and_help_come_from_the_registry(run, capsys):
+    listing = run("methods")[1]
+    assert all(name.replace("_", "-") in listing for name in co.METHODS)
+    with pytest.raises(SystemExit):
+        main(["detect", "--help"])
+    assert "Higher values give more and smaller" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (None, [], "edges.csv: there is no such file."),
+        ("", [], "edges.csv: it holds no edges"),
+        ("1,2\n3\n4,5\n", [], "edges.csv, line 2: this row has 1 field, but the table has 2."),
+        ("1,2,1\n\n2,3,heavy\n", [], "edges.csv, line 3: the weight 'heavy' is not a number."),
+        (H_TEXT, ["--resolution", "-1"], "resolution must be"),
+        (H_TEXT, ["--seed", "x"], "--seed"),
+        (H_TEXT, ["--method", "best"], "no method 'best'"),
+        (H_TEXT, ["--colour"], "unrecognized"),
+        (H_TEXT, ["--weight", "3", "--unweighted"], "contradict"),
+        (H_TEXT, ["-o", "groups.doc"], "extension"),
+        (H_TEXT, ["-o", "nowhere/groups.csv"], "folder does not exist"),
+        (H_TEXT, ["-o", "edges.csv"], "also the input"),
+        ("from,to\na\x01,b\n", ["-o", "groups.gexf"], "control character"),
+    ],
+)
+def test_bad_input_is_one_sentence_and_touches_nothing(
+    run, write, tmp_path, monkeypatch, content, flags, message
+):
+    monkeypatch.chdir(tmp_path)
+    write("precious", "groups.csv")
+    if content is not None:
+        write(content)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, out, err = run("detect", "edges.csv", "-o", "groups.csv", *flags)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.process
+def test_standard_input():
+    done = subprocess.run(
+        [*PROGRAM, "detect", "-"], input=H_TEXT, capture_output=True, text=True, check=True
+    )
+    assert done.stdout == H_RESULT
+
+
+@pytest.mark.process
+@pytest.mark.skipif(os.name != "posix", reason="needs a terminal and signals")
+def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_no_output(write, tmp_path):
+    path = write("".join(f"{source} {target}\n" for source, target in planted(5000, 50_000)))
+    screen, terminal = os.openpty()
+    command = [
+        *PROGRAM,
+        "detect",
+        path,
+        "--iterations",
+        "1000000000",
+        "-o",
+        tmp_path / "groups.csv",
+    ]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        try:
+            shown = b""
+            while b"iteration" not in shown:
+                shown += os.read(screen, 4096)
+            process.send_signal(signal.SIGINT)
+            while b"interrupted" not in shown:
+                shown += os.read(screen, 4096)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+            os.close(screen)
+    assert b"Traceback" not in shown
+    assert list(tmp_path.iterdir()) == [path]

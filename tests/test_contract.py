@@ -1,0 +1,170 @@
+"""What every registered method must do."""
+
+import inspect
+import math
+import pickle
+import random
+
+import networkx as nx
+import numpy as np
+import pytest
+from graphs import TWO_TRIANGLES, H, P, W, groups, multigraphs, planted
+from hypothesis import given
+
+import coterie as co
+from coterie.methods.registry import options_of
+
+KARATE = co.datasets.karate()
+
+
+def methods_with(option):
+    found = [method for method in co.METHODS.values() if option in options_of(method)]
+    return pytest.mark.parametrize("method", found)
+
+
+every_method = pytest.mark.parametrize("method", co.METHODS.values())
+
+
+@every_method
+def test_is_exported_and_documents_its_options(method):
+    assert getattr(co, method.__name__) is method
+    assert len(inspect.signature(method).parameters) == 1 + len(options_of(method))
+    assert all(f"    {option}: " in method.__doc__ for option in options_of(method))
+
+
+@every_method
+@given(multigraphs())
+def test_result_is_a_numbered_partition_with_its_true_modularity(method, graph):
+    result = method(graph)
+    assert result.nodes == list(graph)
+    assert nx.community.is_partition(graph, list(result))
+    assert list(result.sizes) == sorted(map(len, result), reverse=True) == list(map(len, result))
+    assert result.modularity == pytest.approx(nx.community.modularity(graph, result), abs=1e-12)
+
+
+@every_method
+def test_result_is_plain_data_that_repeats_itself(method):
+    result = method(KARATE)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy == result == co.detect(KARATE, result.method, **result.params)
+    for array in (result.labels, result.sizes, copy.labels, copy.sizes):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1
+    with pytest.raises(AttributeError):
+        result.modularity = 1.0
+    result.params.clear()
+    assert result == copy
+
+
+@every_method
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e300, 1e-310])
+def test_any_scale_of_weights(method, scale):
+    result = method([(source, target, weight * scale) for source, target, weight in W])
+    assert groups(result) == groups([{1, 2}, {3, 4}, {5, 0}])
+    assert result.modularity == pytest.approx(17 / 30)
+    result = method([(*edge, scale) for edge in H])
+    assert (list(result), result.modularity) == (P, pytest.approx(0.355))
+
+
+@every_method
+@pytest.mark.parametrize("node_count", [0, 1, 3])
+def test_nothing_to_cluster(method, node_count):
+    result = method(nx.empty_graph(node_count))
+    assert list(result) == [{node} for node in range(node_count)]
+    assert math.isnan(result.modularity)
+
+
+@every_method
+def test_isolated_nodes_and_separate_components(method):
+    result = method(co.as_graph(H, nodes=[7]))
+    assert (list(result), result.modularity) == ([*P, {7}], pytest.approx(0.355))
+    result = method(TWO_TRIANGLES)
+    assert (len(result), result.modularity) == (2, 0.5)
+
+
+@every_method
+def test_names_come_back_exactly(method):
+    names = [1, "1", (1, 2), "007", "NA", -5, 2**63]
+    result = method([(names[source], names[target]) for source, target in H])
+    assert list(result) == [set(names[:4]), set(names[4:])]
+    assert sorted(map(repr, result.nodes)) == sorted(map(repr, names))
+    assert result.to_frame()["node"].to_list() == list(result.to_dict()) == result.nodes
+
+
+@every_method
+def test_row_order_changes_nothing(method):
+    edges = [(f"n{node}", f"n{(node + 1) % 12}") for node in range(12)]
+    results = {method(random.Random(seed).sample(edges, 12)) for seed in range(8)}
+    assert len(results) == 1
+
+
+@every_method
+def test_global_random_state_is_left_alone(method):
+    def states():
+        return pickle.dumps((random.getstate(), np.random.get_state()))
+
+    before, result = states(), method(KARATE)
+    assert states() == before
+    np.random.seed(5)
+    random.seed(5)
+    assert method(KARATE) == result
+
+
+@methods_with("seed")
+def test_every_kind_of_seed_repeats(method):
+    graph = co.as_graph(nx.gnm_random_graph(200, 400, seed=1))
+    for make in (lambda: 0, lambda: 2**40, lambda: np.int64(7), lambda: np.random.default_rng(3)):
+        assert method(graph, seed=make()) == method(graph, seed=make())
+    assert method(graph) == method(graph, seed=0)
+    assert len({method(graph, seed=seed).labels.tobytes() for seed in range(5)}) > 1
+    fresh = method(graph, seed=None)
+    assert method(graph, **fresh.params) == fresh
+
+
+@methods_with("threads")
+@pytest.mark.parametrize("kind", ["grid", "planted", "weighted and directed"])
+def test_threads_change_nothing(method, kind):
+    edges = planted(20_000, 200_000)
+    if kind == "grid":
+        grid = np.arange(90_000).reshape(300, 300)
+        sources, targets = np.append(grid[1:], grid[:, 1:]), np.append(grid[:-1], grid[:, :-1])
+        edges = np.column_stack([sources, targets])
+    elif kind != "planted":
+        edges = np.column_stack([edges, np.random.default_rng(0).random(len(edges))])
+    graph = co.as_graph(edges, directed="directed" in kind)
+    assert method(graph, threads=1) == method(graph, threads=2) == method(graph, threads=8)
+
+
+@methods_with("progress")
+def test_progress_is_reported(method):
+    shares = []
+    result = method(KARATE, progress=lambda _stage, share: shares.append(share))
+    assert result == method(KARATE, progress=True) == method(KARATE)
+    assert 0 <= min(shares) < max(shares) <= 1
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("resolution", -1),
+        ("resolution", math.nan),
+        ("resolution", math.inf),
+        ("resolution", "high"),
+        ("iterations", 0),
+        ("iterations", 1.5),
+        ("threads", 0),
+        ("seed", -1),
+        ("seed", "a"),
+        ("objective", "cmp"),
+        ("resolutoin", 1),
+    ],
+)
+@every_method
+def test_bad_options_are_named(method, option, value):
+    with pytest.raises(co.CoterieError, match=option):
+        method(H, **{option: value})
+
+
+def test_unknown_method_lists_the_known():
+    with pytest.raises(co.CoterieError, match=r"'lieden'.*'leiden'"):
+        co.detect(H, "lieden")

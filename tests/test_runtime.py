@@ -1,0 +1,137 @@
+"""Threads, forks, interrupts and the kernel cache."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from graphs import planted
+
+import coterie as co
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+# Small, so that compiling it is quick, and with a callee in another file.
+KERNEL_CALL = """
+import logging
+from coterie.runtime.jit import kernel
+logging.basicConfig(level="INFO")
+from coterie.probe import bits
+print(bits())
+"""
+PROBE = """
+from coterie.runtime.jit import kernel
+from coterie.runtime.random import random_bits
+
+@kernel
+def bits():
+    return random_bits(1, 2)
+"""
+
+
+def python(code, *arguments, **environment):
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=environment, timeout=300, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture
+def install(tmp_path):
+    package = tmp_path / "site" / "coterie"
+    shutil.copytree(Path(co.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "probe.py").write_text(PROBE)
+    return package
+
+
+def test_calls_from_several_threads_at_once():
+    graph = co.as_graph(planted(10_000, 100_000))
+    expected = [co.leiden(graph, seed=seed) for seed in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        assert (
+            list(pool.map(lambda seed: co.leiden(graph, seed=seed, threads=2), range(6)))
+            == expected
+        )
+
+
+@posix_only
+@pytest.mark.process
+def test_reading_detecting_and_saving_after_a_fork(write, tmp_path):
+    rows = (f"n{source},n{target},1.5\n" for source, target in planted(10_000, 150_000))
+    code = """
+import multiprocessing, sys, coterie as co
+def job(name):
+    co.leiden(sys.argv[1], threads=2).save(name)
+    return co.load(name)
+expected = job(sys.argv[2] + "/parent.parquet")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(job, [sys.argv[2] + "/child.parquet"]).get(120) == expected)
+"""
+    assert python(code, write("".join(rows)), tmp_path).stdout == "True\n"
+
+
+@pytest.mark.process
+def test_string_hashing_changes_nothing():
+    code = """
+import coterie as co
+print(co.leiden({(f"n{at}", f"n{(at + 1) % 12}") for at in range(12)}).to_dict())
+"""
+    assert len({python(code, PYTHONHASHSEED=seed).stdout for seed in (1, 2, 3)}) == 1
+
+
+@posix_only
+@pytest.mark.process
+@pytest.mark.parametrize("waits_outside_kernels", [False, True])
+def test_ctrl_c_stops_an_endless_run_and_the_next_call_works(waits_outside_kernels):
+    code = f"""
+import os, sys, threading, numpy as np, coterie as co
+if {waits_outside_kernels}:
+    co.runtime.threads._WORK_THAT_DELAYS_CTRL_C = 1000
+graph = co.as_graph(np.random.default_rng(0).integers(0, 20_000, (200_000, 2)))
+expected = co.leiden(graph)
+threading.Timer(0.3, os.kill, [os.getpid(), {signal.SIGINT.value}]).start()
+try:
+    co.leiden(graph, iterations=10**9, threads=2)
+except KeyboardInterrupt:
+    print(co.leiden(graph) == expected)
+"""
+    assert python(code).stdout == "True\n"
+
+
+@pytest.mark.process
+def test_an_install_where_no_folder_is_writable(install, tmp_path):
+    # Files in the folders' places stop even the superuser.
+    for folder in [install, *filter(Path.is_dir, install.rglob("*"))]:
+        (folder / "__pycache__").touch()
+    blocked = tmp_path / "blocked"
+    blocked.touch()
+    code = "import coterie as co; print(co.__file__, len(co.leiden([(0, 1), (2, 3)])))"
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
+    assert (
+        python(code, PYTHONPATH=install.parent, **homes).stdout == f"{install / '__init__.py'} 2\n"
+    )
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.process
+def test_the_cache_is_used_survives_damage_and_notices_edits(install, tmp_path):
+    def run():
+        done = python(KERNEL_CALL, PYTHONPATH=install.parent, NUMBA_CACHE_DIR=tmp_path / "cache")
+        return done.stdout, "Compiling" in done.stderr
+
+    value, compiled = run()
+    assert compiled
+    assert run() == (value, False)
+    for pattern in ("*.nbc", "*.nbi"):
+        for entry in (tmp_path / "cache").rglob(pattern):
+            entry.write_bytes(entry.read_bytes()[:40])
+        assert [run(), run()] == [(value, True), (value, False)]
+    callee = install / "runtime" / "random.py"
+    callee.write_text(callee.read_text().replace("np.uint64(32)", "np.uint64(31)"))
+    assert run()[0] != value
