@@ -28,6 +28,12 @@ def test_attributes_and_isolated_nodes(write, content):
     assert list(graph.attributes["zip"]) == ["10", "007", None, None]
 
 
+def test_decimal_commas_and_unseen_differences(write):
+    graph = co.as_graph(EDGES, nodes=write("id;height;pay\nBo\u00a0Li;1,8;1,500\nann;2;900\n"))
+    assert list(graph.attributes["height"]) == [1.8, 2.0, None]
+    assert list(graph.attributes["pay"]) == ["1,500", "900", None]
+
+
 def test_frames_lists_and_single_columns(write):
     frame = pd.DataFrame({"age": [3, 4]}, index=[9, 0])
     for nodes in (frame, pl.DataFrame({"node": [9, 0], "age": [3, 4]}), write("9 3\n0 4\n")):

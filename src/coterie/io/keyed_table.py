@@ -17,6 +17,7 @@ from coterie.io.names import is_plain_integer, typed
 from coterie.io.request import Request
 from coterie.io.roles import simplified
 from coterie.io.source import as_utf8
+from coterie.io.spellings import as_seen
 from coterie.io.spreadsheet_text import unguarded
 from coterie.io.tables.cells import end_of_line, split
 from coterie.io.tables.header import HEADER_WORDS
@@ -134,5 +135,8 @@ def matched_names(names: list[Any], nodes: Nodes, *, is_text: bool = False) -> l
             if nodes
             else typed(names)
         )
-    by_text = {str(node): node for node in nodes}
-    return [name if name in nodes else by_text.get(str(name), name) for name in names]
+    by_text = {as_seen(str(node)): node for node in nodes} | {str(node): node for node in nodes}
+    return [
+        name if name in nodes else by_text.get(str(name), by_text.get(as_seen(str(name)), name))
+        for name in names
+    ]

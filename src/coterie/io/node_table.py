@@ -17,6 +17,7 @@ from coterie.io.source import bytes_of, extension_of, name_of
 
 # No leading zeros, which mark a code rather than a number.
 _is_decimal = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?").fullmatch
+_may_be_thousands = re.compile(r"-?([0-9]+|[1-9][0-9]{0,2},[0-9]{3})").fullmatch
 
 
 def with_node_table(rows: Rows, request: Request) -> Rows:
@@ -58,7 +59,7 @@ def _table(given: Any, nodes: Nodes, request: Request) -> KeyedTable:
         twice = [name for name, count in Counter(table.keys).items() if count > 1]
         if twice:
             raise InputError(f"the node {quoted(twice[0])} has more than one row")
-        if table.columns and len(nodes) and not any(name in nodes for name in table.keys):
+        if table.columns and table.keys and nodes and not any(name in nodes for name in table.keys):
             raise InputError(f"it names none of the graph's nodes, such as {quoted(nodes[0])}")
     return table
 
@@ -73,12 +74,12 @@ def _names(given: Any) -> list[Any]:
 
 
 def _typed(texts: list[str]) -> list[Any]:
+    """Return a column as numbers if all of it is, and otherwise as it stands."""
     filled = [text for text in texts if text]
-    convert = (
-        int
-        if all(map(is_plain_integer, filled))
-        else float
-        if all(map(_is_decimal, filled))
-        else str
-    )
-    return [convert(text) if text else None for text in texts]
+    if all(map(is_plain_integer, filled)):
+        return [int(text) if text else None for text in texts]
+    has_points = all(map(_is_decimal, filled))
+    has_commas = all("." not in text and _is_decimal(text.replace(",", ".")) for text in filled)
+    if has_points or (has_commas and not all(map(_may_be_thousands, filled))):
+        return [float(text.replace(",", ".")) if text else None for text in texts]
+    return [text or None for text in texts]

@@ -170,6 +170,11 @@ def _guess_ends(
         for at in free
         if not is_weight_like(names[at]) and simplified(names[at]) not in ("", "index", "unnamed0")
     ]
+    if len(likely) < 2 and any(is_weight_like(names[at]) for at in free):
+        raise InputError(
+            f"an edge needs two columns of nodes, but the columns are {listed(names)}; "
+            "source= and target= (--source, --target) name them"
+        )
     likely = likely if len(likely) > 1 else free
     values = {at: set(map(str, samples[at])) - {""} for at in likely[:12]}
     for first, second in combinations(values, 2):

@@ -14,6 +14,7 @@ from coterie.io.names import is_plain_integer, narrowed, number_integers, number
 from coterie.io.request import Request
 from coterie.io.roles import Roles, choose_roles
 from coterie.io.rows import Rows, two_mode_nodes
+from coterie.io.spellings import with_one_spelling
 from coterie.io.tables.cells import Cells, end_of_line, map_blocks
 from coterie.io.tables.header import column_names
 from coterie.io.tables.layout import Layout, check_widths, ragged, reads_as_comment, usual_width
@@ -21,6 +22,7 @@ from coterie.io.weights import floats_from_strings
 from coterie.runtime.arrays import Indices
 
 _KONECT_KIND = re.compile(r"%\s*(sym|asym|bip)\b")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z]+!|DIV/0!|NAME\?)")
 _SNAP_DIRECTION = re.compile(r"#\s*(un)?directed\s+(node\s+)?graph", re.IGNORECASE)
 
 
@@ -74,7 +76,8 @@ def read_edge_table(text: bytes, layout: Layout, request: Request) -> Rows:
     # `place` outlives this function, and must not keep the columns alive.
     blocks = [block._replace(sources=None, targets=None, weights=None) for block in blocks]
     sources, targets = np.split(ends, 2)
-    return _as_declared(Rows(nodes, sources, targets, weights, place, directed), layout, request)
+    rows = with_one_spelling(Rows(nodes, sources, targets, weights, place, directed), request)
+    return _as_declared(rows, layout, request)
 
 
 def _plan(text: bytes, layout: Layout, request: Request) -> _Plan:
@@ -169,12 +172,13 @@ def _names(cells: Cells, column: int, plan: _Plan) -> Any:
 
 def _are_marks_names(nodes: Nodes, doubtful: list[Cells]) -> bool:
     """Tell rows of hashtags from comments, by the nodes of the other rows."""
-    if len(nodes) and isinstance(nodes[0], int):
-        return False
-    has_marked_names = not len(nodes) or any(name.startswith(("#", "%")) for name in nodes)
+    is_numbered = bool(nodes) and isinstance(nodes[0], int)
+    has_marked_names = not is_numbered and (not nodes or any(name[0] in "#%" for name in nodes))
     rows = (pair for cells in doubtful for pair in zip(cells.line, cells.rows(), strict=True))
     for line, cells in rows:
-        if reads_as_comment(cells[0]) and not any(cell in nodes for cell in cells):
+        if _SPREADSHEET_ERROR.fullmatch(cells[0]):
+            raise InputError(f"{cells[0]} is a spreadsheet's error, not a node", f"line {line}")
+        if is_numbered or (reads_as_comment(cells[0]) and not any(cell in nodes for cell in cells)):
             continue
         if has_marked_names:
             return True

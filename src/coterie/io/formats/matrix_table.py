@@ -9,7 +9,7 @@ from coterie.io.faults import InputError
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
 from coterie.io.names import typed
 from coterie.io.request import Request
-from coterie.io.roles import is_weight_like, named_ends
+from coterie.io.roles import is_weight_like, named_ends, simplified
 from coterie.io.rows import Rows
 from coterie.io.tables.cells import Cells, map_blocks
 from coterie.io.tables.layout import Layout, Row, check_widths
@@ -35,6 +35,7 @@ def looks_like_matrix(layout: Layout, request: Request) -> bool:
     header, *body = layout.rows
     if not body or named_ends(header.cells) or (request.source, request.target) != (None, None):
         return False
+    _refuse_misplaced_row_names(header, body)
     values = [cell for row in body for cell in row.cells[1:] if cell not in _NO_EDGE]
     values = values[:_VALUES_SAMPLED]
     if 2 * sum(map(is_number, values)) < len(values):
@@ -92,6 +93,8 @@ def read_matrix_table(text: bytes, layout: Layout, request: Request) -> Rows:
     )
     if len(row_names) != len(row_lines):
         raise InputError(f"the matrix has {len(columns)} named columns but {len(row_lines)} rows")
+    if _are_respelt(row_names, column_names):
+        column_names = row_names
     names = typed(row_names + column_names)
     rows = labelled_matrix_rows(
         matrix, request, names[: len(row_names)], names[len(row_names) :], place
@@ -117,6 +120,27 @@ def _block(cells: Cells, first_line: int, columns: range) -> _Block:
         entry_columns,
         cells.strings(picks[is_entry]),
     )
+
+
+def _are_respelt(row_names: list[str], column_names: list[str]) -> bool:
+    """Tell whether the header repeats the rows' names in other case, or as R's `Ann.Lee`, `X7`."""
+    return (
+        len(row_names) == len(column_names)
+        and set(row_names) != set(column_names)
+        and all(
+            simplified(column) in (simplified(row), "x" * row[:1].isdigit() + simplified(row))
+            for row, column in zip(row_names, column_names, strict=True)
+        )
+    )
+
+
+def _refuse_misplaced_row_names(header: Row, body: list[Row]) -> None:
+    names = {cell for cell in header.cells if not is_number(cell)} - {""}
+    for column in range(1, len(header.cells)):
+        below = {cell for row in body for cell in row.cells[column : column + 1]}
+        if len(below) == len(body) > 1 and below <= names and is_number(body[0].cells[0]):
+            cause = f"this is a matrix whose rows are named in column {column + 1}, not the first"
+            raise InputError(cause, f"line {header.line}")
 
 
 def _has_no_header(layout: Layout) -> bool:
