@@ -11,8 +11,11 @@ from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, as_labels
 from coterie.runtime.arrays import Floats, Indices, Integers
 from coterie.runtime.grouping import sum_by
+from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import Team, claim_range
+
+_EDGES_AHEAD = 48
 
 
 def modularity(
@@ -60,6 +63,7 @@ def inner_strengths(team: Team, graph: Graph, labels: Indices) -> Floats:
 def _inner_strengths(
     counters: Integers, _worker: int, links: Adjacency, labels: Indices, inner: Floats
 ) -> None:
+    last_edge = links.neighbours.size - 1
     while True:
         first, last = claim_range(counters, labels.size)
         if first == last:
@@ -67,5 +71,7 @@ def _inner_strengths(
         for node in range(first, last):
             weight, label = 0.0, labels[node]
             for edge in range(links.offsets[node], links.offsets[node + 1]):
-                weight += weight_of(links, edge) * (labels[links.neighbours[edge]] == label)
+                prefetch(labels, links.neighbours[min(np.int64(edge) + _EDGES_AHEAD, last_edge)])
+                is_inside = labels[links.neighbours[edge]] == label
+                weight += weight_of(links, edge) * np.float64(is_inside)
             inner[node] = weight

@@ -3,9 +3,16 @@
 import numpy as np
 
 from coterie.core.adjacency import weight_of
-from coterie.multilevel.level import Level, Tallies, look_ahead, tally
+from coterie.multilevel.level import (
+    Level,
+    Tallies,
+    look_ahead,
+    prefetch_by_label,
+    prefetch_labels,
+    tally,
+)
 from coterie.runtime.arrays import Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import Groups, group_by, sum_by
+from coterie.runtime.grouping import Groups, group_by
 from coterie.runtime.intrinsics import fetch_add
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_range
@@ -26,7 +33,7 @@ def aggregate(team: Team, tallies: Tallies, level: Level, group: Indices, count:
         neighbours=new_indices(room),
         weights=np.empty(room, level.weights.dtype),
         weight_step=1,
-        mass=sum_by(group, count, level.mass),
+        mass=np.zeros(count, level.mass.dtype),
         work=0,
     )
     counters = team.run(level.work, _aggregate, tallies, level, group, groups, coarse)
@@ -50,12 +57,16 @@ def _aggregate(
         if first == last:
             fetch_add(counters, FINISHED, written)
             return
+        end = groups.offsets[last]
         for own_group in range(first, last):
             met = 0
             weight_to[own_group] = 1  # never counts as newly met, so no loop is written
             for position in range(groups.offsets[own_group], groups.offsets[own_group + 1]):
-                look_ahead(level, groups.members, position, groups.offsets[last], group)
+                look_ahead(level, groups.members, position, end, group)
+                prefetch_labels(level, groups.members, position, end, group)
+                prefetch_by_label(level, groups.members, position, end, group, weight_to, weight_to)
                 node = groups.members[position]
+                coarse.mass[own_group] += level.mass[node]
                 for edge in range(level.start[node], level.stop[node]):
                     label = group[level.neighbours[edge]]
                     met = tally(weight_to, labels_met, met, label, weight_of(level, edge))

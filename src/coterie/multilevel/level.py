@@ -10,6 +10,9 @@ from coterie.runtime.jit import inlined
 
 # Memory answers in about the time that this many nodes take to visit.
 _ROWS_AHEAD = 6
+_LABELS_AHEAD, _TALLIES_AHEAD = 3, 1
+# From here on, arrays with an entry for each node outgrow the processor's caches.
+_UNCACHED_NODES = 2**19
 
 
 class Level(NamedTuple):
@@ -81,3 +84,33 @@ def look_ahead(level: Level, nodes: Indices, position: Index, end: Index, labels
     prefetch(level.neighbours, edge + 16)
     prefetch(level.weights, edge * level.weight_step)
     prefetch(level.weights, (edge + 12) * level.weight_step)
+
+
+@inlined
+def prefetch_labels(
+    level: Level, nodes: Indices, position: Index, end: Index, labels: Indices
+) -> None:
+    """On a large level, start loading the labels of a coming node's neighbours."""
+    if labels.size > _UNCACHED_NODES and position + _LABELS_AHEAD < end:
+        node = nodes[np.uint32(position + _LABELS_AHEAD)]
+        for edge in range(level.start[node], level.stop[node]):
+            prefetch(labels, level.neighbours[edge])
+
+
+@inlined
+def prefetch_by_label(
+    level: Level,
+    nodes: Indices,
+    position: Index,
+    end: Index,
+    labels: Indices,
+    values: Numbers,
+    others: Numbers,
+) -> None:
+    """On a large level, start loading two arrays at the labels of the next node's neighbours."""
+    if labels.size > _UNCACHED_NODES and position + _TALLIES_AHEAD < end:
+        node = nodes[np.uint32(position + _TALLIES_AHEAD)]
+        for edge in range(level.start[node], level.stop[node]):
+            label = labels[level.neighbours[edge]]
+            prefetch(values, label)
+            prefetch(others, label)

@@ -15,6 +15,8 @@ from coterie.multilevel.level import (
     Tallies,
     expected,
     look_ahead,
+    prefetch_by_label,
+    prefetch_labels,
     prefetch_node,
     tally,
 )
@@ -178,6 +180,16 @@ def _propose(
     end, pending_end = order.cuts[chunk], proposals.end[chunk]
     for position in range(order.cuts[chunk], pending_end):
         look_ahead(level, proposals.node, position, pending_end, state.community)
+        prefetch_labels(level, proposals.node, position, pending_end, state.community)
+        prefetch_by_label(
+            level,
+            proposals.node,
+            position,
+            pending_end,
+            state.community,
+            weight_to,
+            state.total_mass,
+        )
         node = proposals.node[position]
         target, weight_gained = _best_community(level, state, node, weight_to, labels_met)
         if target != state.community[node]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coterie.core.adjacency import weight_of
-from coterie.multilevel.level import Level, Tallies, expected, look_ahead, tally
+from coterie.multilevel.level import Level, Tallies, expected, look_ahead, prefetch_labels, tally
 from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, identity
 from coterie.runtime.grouping import Groups
 from coterie.runtime.jit import kernel
@@ -51,6 +51,7 @@ def _refine(
         end = communities.offsets[last]
         for position in range(communities.offsets[first], end):
             look_ahead(level, communities.members, position, end, community)
+            prefetch_labels(level, communities.members, position, end, community)
             node = communities.members[position]
             if not is_alone[node]:
                 continue

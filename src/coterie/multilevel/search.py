@@ -161,7 +161,7 @@ class Search:
 
     def _connected(self, community: Indices) -> Indices:
         """Split what the way down has disconnected, and let the smaller pieces join neighbours."""
-        finest, community_count = self._finest, renumber(community, len(community))
+        finest, community_count = self._finest, int(community.max(initial=0)) + 1
         part = connected_parts(self._team, finest, community, community_count)
         part_count = renumber(part, community_count + len(part))
         if part_count == community_count:
