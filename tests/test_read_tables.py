@@ -10,7 +10,6 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import polars as pl
-import pyarrow as pa
 import pytest
 from graphs import edges_of, planted
 from hypothesis import given
@@ -19,7 +18,6 @@ from hypothesis import strategies as st
 import coterie as co
 from coterie.io import interning
 from coterie.io.tables import cells
-from coterie.runtime.threads import Team
 
 CLEAN = "source,target,weight\nAnn Lee,Zoë,1.5\nZoë,Bo,2\n"
 NAMED = {("Ann Lee", "Zoë"): 1.5, ("Bo", "Zoë"): 2}
@@ -313,10 +311,15 @@ def test_row_order_does_not_turn_an_edge_into_a_header(write):
 def test_names_that_share_a_hash_stay_apart(monkeypatch):
     real = interning._hash
 
-    def colliding_at_first(data, offsets, salt, hashes):
-        real(data, offsets, salt, hashes)
-        hashes *= salt > 0
+    def colliding_at_first(data, offsets, picks, salt, hashes):
+        real(data, offsets, picks, salt, hashes)
+        hashes *= salt > 1
 
     monkeypatch.setattr(interning, "_hash", colliding_at_first)
-    (codes,), distinct = interning.intern_strings(Team(1), [pa.array(["a", "b", "a"])])
-    assert (codes.tolist(), distinct.to_pylist()) == ([0, 1, 0], ["a", "b"])
+    graph = co.read(io.StringIO("from,to\na,b\nab,a\nb,ab\n"))
+    assert edges_of(graph) == {("a", "b"): 1, ("a", "ab"): 1, ("ab", "b"): 1}
+
+
+def test_lines_inside_a_quoted_cell_never_become_nodes(monkeypatch):
+    monkeypatch.setattr(cells, "_BLOCK_BYTES", 1)
+    assert co.read(io.StringIO('from,to,note\na,b,"x\nc,d,e\ny"\n')).nodes == ["a", "b"]

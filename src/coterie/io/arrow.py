@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.runtime.arrays import Bytes, Indices, Numbers, read_only
+from coterie.runtime.arrays import Bytes, Indices, Numbers
 
 # A `pyarrow.StringArray` without nulls. PyArrow is imported only when there is text to hold.
 Strings = Any
@@ -36,4 +36,4 @@ def buffers_of(strings: Strings) -> tuple[Bytes, Indices]:
     """Return the bytes of strings, and the offsets at which they start and the last one ends."""
     _, offsets, data = strings.buffers()
     bounds = np.frombuffer(offsets, np.uint32, strings.offset + len(strings) + 1)[strings.offset :]
-    return read_only(np.frombuffer(data or b"", np.uint8)), read_only(bounds)
+    return np.frombuffer(data or b"", np.uint8), bounds

@@ -11,7 +11,7 @@ from coterie.io.faults import InputError
 from coterie.io.node_table import with_node_table
 from coterie.io.request import Request
 from coterie.io.rows import Rows
-from coterie.runtime.arrays import Flags, Floats
+from coterie.runtime.arrays import Floats, Integers
 from coterie.runtime.threads import Team
 
 # Edge ends are counted in 32 bits, and the engine wants an eighth to spare.
@@ -34,9 +34,9 @@ def assemble(rows: Rows, request: Request) -> Graph:
     forward = _sorted_arcs(team, rows)
     request.report("Building the graph", 0.5)
     backward = transposed(team, forward)
-    is_loop = rows.sources == rows.targets
-    loops = _loop_weights(rows, is_loop)
-    between = len(is_loop) - int(np.count_nonzero(is_loop))
+    loop_rows = np.flatnonzero(rows.sources == rows.targets)
+    loops = _loop_weights(rows, loop_rows)
+    between = len(rows.sources) - len(loop_rows)
 
     arcs = None
     if not rows.directed and (links := _once_each(rows, forward, backward, between, request)):
@@ -52,7 +52,7 @@ def assemble(rows: Rows, request: Request) -> Graph:
             request.note(f"The matrix is not symmetric, so {outcome}.")
 
     repeats = between - (len(arcs.neighbours) if arcs else len(links.neighbours) // 2)
-    repeats += int(np.count_nonzero(is_loop) - np.count_nonzero(loops))
+    repeats += len(loop_rows) - int(np.count_nonzero(loops))
     if repeats and not rows.is_matrix:
         request.note(f"Summed {counted(repeats, 'row')} into earlier ones for the same pair.")
     if loops.any():
@@ -142,9 +142,9 @@ def _sort_long_repeats(arcs: Adjacency) -> None:
         arcs.weights[repeated] = weights[np.lexsort((weights, np.cumsum(~is_repeat[repeated])))]
 
 
-def _loop_weights(rows: Rows, is_loop: Flags) -> Floats:
-    looped = rows.sources[is_loop]
-    weights = np.ones(len(looped)) if rows.weights is None else rows.weights[is_loop]
+def _loop_weights(rows: Rows, loop_rows: Integers) -> Floats:
+    looped = rows.sources[loop_rows]
+    weights = np.ones(len(looped)) if rows.weights is None else rows.weights[loop_rows]
     order = np.argsort(weights)
     return np.bincount(looped[order], weights[order], len(rows.nodes)).astype(np.float64)
 

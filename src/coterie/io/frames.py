@@ -7,13 +7,15 @@ import numpy as np
 
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
+from coterie.io.arrow import buffers_of
 from coterie.io.faults import InputError, Place
+from coterie.io.interning import StringCodes
 from coterie.io.names import narrowed, number_integers, number_objects, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import DIRECTION_WORDS, choose_roles
 from coterie.io.rows import Rows
 from coterie.io.weights import floats_from_objects, floats_from_strings
-from coterie.runtime.arrays import Flags, Floats, Indices
+from coterie.runtime.arrays import Flags, Floats, Indices, identity
 from coterie.runtime.threads import Team
 
 # A list, a NumPy array or an Arrow chunked array.
@@ -134,7 +136,11 @@ def _numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
         return number_integers(team, chunks)
     if all(hasattr(column, "chunks") for column in ends):
         strings = _string_chunks(ends[0]) + _string_chunks(ends[1])
-        return number_strings(team, strings, may_be_numbers=False)
+        known = StringCodes()
+        codes = team.map(
+            row_count, lambda chunk: known.add(*buffers_of(chunk), identity(len(chunk))), strings
+        )
+        return number_strings(team, known, codes, may_be_numbers=False)
     return number_objects(as_list(ends[0]) + as_list(ends[1]), lambda at: row_place(at % row_count))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from numbers import Real
 from typing import Any
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
-from coterie.io.arrow import Strings, to_arrow
 from coterie.io.faults import InputError
-from coterie.io.interning import intern_integers, intern_strings, sorting_order
-from coterie.runtime.arrays import Indices, Numbers, identity, new_indices
+from coterie.io.interning import IntegerCodes, StringCodes
+from coterie.runtime.arrays import Flags, Indices, Numbers, identity, new_indices
+from coterie.runtime.jit import kernel
 from coterie.runtime.threads import Team
 
 # Only a number that prints back as the same text may stand for it: not 007, +7 or -0.
@@ -44,32 +44,40 @@ def narrowed(numbers: Numbers) -> Numbers:
 
 
 def number_integers(team: Team, chunks: list[Numbers]) -> tuple[Nodes, Indices]:
-    """Return the nodes, and their position for every entry of the chunks in turn."""
+    """Return the nodes, and their position for every entry of the `narrowed` chunks in turn."""
     work = sum(map(len, chunks))
     bounds = team.map(work, lambda chunk: (chunk.min(initial=0), chunk.max(initial=0)), chunks)
     lowest, highest = int(np.min(bounds, initial=0)), int(np.max(bounds, initial=0))
-    if lowest == 0 and highest < 2 * work + _DENSE_SLACK:  # the names can index an array
-        is_used = np.zeros(highest + 1, np.bool_)
-        team.map(work, lambda chunk: is_used.__setitem__(chunk, True), chunks)
+    if lowest == 0 and highest < min(
+        2 * work + _DENSE_SLACK, 2**31
+    ):  # the names can index an array
+        is_used = _used(team, chunks, highest + 1)
         rank = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
         return Nodes(np.flatnonzero(is_used)), _ranked(team, chunks, rank)
-    chunks = [chunk.astype(np.int64, copy=False) for chunk in chunks]
-    codes, firsts = intern_integers(chunks)
-    distinct = np.concatenate([chunk[first] for chunk, first in zip(chunks, firsts, strict=True)])
+    known, codes, firsts = IntegerCodes(), [], []
+    for chunk in chunks:
+        chunk_codes, first = known.add(chunk.astype(np.int64))
+        codes.append(chunk_codes)
+        firsts.append(chunk[first])
+    distinct = np.concatenate(firsts, dtype=np.int64)
     order = np.argsort(distinct)
     return Nodes(distinct[order]), _ranked(team, codes, _inverse(order))
 
 
 def number_strings(
-    team: Team, chunks: list[Strings], *, may_be_numbers: bool
+    team: Team, known: StringCodes, codes: list[Indices], *, may_be_numbers: bool
 ) -> tuple[Nodes, Indices]:
-    """Do as `number_integers` for text, which gives integers too if it `may_be_numbers`."""
-    codes, distinct = intern_strings(team, chunks)
-    order = sorting_order(distinct)
-    names, rank = distinct.take(to_arrow(order)).to_pylist(), _inverse(order)
+    """Do as `number_integers` for coded text, which gives integers too if it `may_be_numbers`."""
+    names, order = known.sorted()
+    # A block that was cut inside a quoted cell, and read again, may have left names behind.
+    is_used = _used(team, codes, len(order))[order]
+    if not is_used.all():
+        names = list(compress(names, is_used.tolist()))
+    rank = new_indices(len(order))
+    rank[order[is_used]] = identity(len(names))
     if may_be_numbers and (numbers := typed(names)) is not names:
         nodes, numeric_rank = sorted_nodes(numbers)
-        return nodes, _ranked(team, codes, numeric_rank[rank])
+        return nodes, _ranked(team, codes, numeric_rank.take(rank, mode="clip"))
     return Nodes(names), _ranked(team, codes, rank)
 
 
@@ -105,6 +113,19 @@ def _sort_key(name: Hashable) -> tuple[int, Any]:
     if isinstance(name, frozenset):
         return 3, sorted(map(_sort_key, name))
     return 4, repr(name)
+
+
+def _used(team: Team, chunks: list[Numbers], bound: int) -> Flags:
+    is_used = np.zeros(bound, np.bool_)
+    team.map(sum(map(len, chunks)), lambda chunk: _mark(chunk.view(np.uint32), is_used), chunks)
+    return is_used
+
+
+@kernel
+def _mark(positions: Indices, is_used: Flags) -> None:
+    for position in positions:
+        if not is_used[position]:  # reading first keeps threads from fighting over cache lines
+            is_used[position] = True
 
 
 def _inverse(order: Any) -> Indices:

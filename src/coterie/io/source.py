@@ -69,4 +69,4 @@ def _recoded(data: bytes, request: Request) -> bytes:
         raise InputError(f"it is not text in the encoding {quoted(request.encoding)}")
     if text and not asked and encoding != "utf-8":
         request.note(f"The text was read as {encoding}; encoding= (--encoding) overrides that.")
-    return text.encode(errors="replace")
+    return decoded.markup if encoding == "utf-8" else text.encode(errors="replace")

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from coterie.core.errors import quoted
-from coterie.io.arrow import Strings, to_numpy
+from coterie.io.arrow import Strings, buffers_of, strings_of, to_numpy
 from coterie.io.faults import InputError, Place
 from coterie.io.request import DecimalMark, Request
 from coterie.runtime.arrays import Floats, Numbers
@@ -25,6 +25,7 @@ def _spelling(point: str, grouping: str) -> str:
 
 _SPELLINGS: dict[DecimalMark, str] = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _ANY_NUMBER = re.compile(f"(?=.*[0-9])(?:{'|'.join(_SPELLINGS.values())})")
+_SWAPPED_MARKS = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
 _TRIAL_ROWS = 1000
 _THOUSANDS_OR_DECIMALS = r"^[1-9][0-9]{0,2}\.[0-9]{3}$"
 
@@ -66,14 +67,24 @@ def floats_from_strings(
     column = pa.chunked_array(chunks, pa.string())
     if request.decimal is None and semicolons:
         _refuse_ambiguous_points(request.team, column, place)
-    if request.decimal != ",":
-        with suppress(pa.ArrowInvalid):
-            column[:_TRIAL_ROWS].cast("float64")  # failing costs Arrow ten times as much a row
-            return _cast(request, chunks, lambda strings: strings)
-    mark = _decimal_mark(request.team, column, place, request.decimal, semicolons=semicolons)
+    trial = column[:_TRIAL_ROWS].chunks
+    has_commas = (
+        request.decimal is None and semicolons and any(b"," in _bytes_of(chunk) for chunk in trial)
+    )
+    mark: DecimalMark = request.decimal or ("," if has_commas else ".")
+    try:
+        _cast(
+            request, trial, partial(_with_point, mark=mark)
+        )  # failing is slow, so try a few first
+        floats = _cast(request, chunks, partial(_with_point, mark=mark))
+    except pa.ArrowInvalid:  # thousands are grouped, the mark is the other one, or there is a fault
+        mark = _decimal_mark(request.team, column, place, request.decimal, semicolons=semicolons)
+        floats = _cast(
+            request, chunks, lambda strings: _with_point(_ungrouped(strings, mark), mark)
+        )
     if mark == ",":
         request.note("The weights were read with a decimal comma.")
-    return _cast(request, chunks, lambda strings: _in_plain_spelling(strings, mark))
+    return floats
 
 
 def _cast(request: Request, chunks: list[Strings], respell: Any) -> Floats:
@@ -83,14 +94,24 @@ def _cast(request: Request, chunks: list[Strings], respell: Any) -> Floats:
     return np.concatenate([np.empty(0), *request.team.map(sum(map(len, chunks)), cast, chunks)])
 
 
-def _in_plain_spelling(strings: Strings, mark: DecimalMark) -> Strings:
+def _bytes_of(strings: Strings) -> bytes:
+    return buffers_of(strings)[0].tobytes()
+
+
+def _with_point(strings: Strings, mark: DecimalMark) -> Strings:
+    if mark == ".":
+        return strings
+    data, offsets = buffers_of(strings)
+    return strings_of(_SWAPPED_MARKS.take(data), offsets)
+
+
+def _ungrouped(strings: Strings, mark: DecimalMark) -> Strings:
     import pyarrow.compute as pc
 
-    present = bytes(strings.buffers()[2] or b"")
-    changes = dict.fromkeys(".,'\u2019 \u00a0\u202f", "") | {"\u2212": "-"}
-    del changes[mark]
-    for old, new in [*changes.items(), (mark, ".")]:
-        if old != new and old.encode() in present:
+    present = _bytes_of(strings)
+    changes = dict.fromkeys(".,'\u2019 \u00a0\u202f".replace(mark, ""), "") | {"\u2212": "-"}
+    for old, new in changes.items():
+        if old.encode() in present:
             strings = pc.replace_substring(strings, old, new)
     return strings
 

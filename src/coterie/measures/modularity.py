@@ -63,7 +63,6 @@ def inner_strengths(team: Team, graph: Graph, labels: Indices) -> Floats:
 def _inner_strengths(
     counters: Integers, _worker: int, links: Adjacency, labels: Indices, inner: Floats
 ) -> None:
-    last_edge = links.neighbours.size - 1
     while True:
         first, last = claim_range(counters, labels.size)
         if first == last:
@@ -71,7 +70,8 @@ def _inner_strengths(
         for node in range(first, last):
             weight, label = 0.0, labels[node]
             for edge in range(links.offsets[node], links.offsets[node + 1]):
-                prefetch(labels, links.neighbours[min(np.int64(edge) + _EDGES_AHEAD, last_edge)])
+                if edge + _EDGES_AHEAD < links.neighbours.size:
+                    prefetch(labels, links.neighbours[edge + _EDGES_AHEAD])
                 is_inside = labels[links.neighbours[edge]] == label
                 weight += weight_of(links, edge) * np.float64(is_inside)
             inner[node] = weight

@@ -10,6 +10,7 @@ from coterie.core.errors import counted, quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
 from coterie.io.frames import directions
+from coterie.io.interning import StringCodes
 from coterie.io.names import is_plain_integer, narrowed, number_integers, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import Roles, choose_roles
@@ -127,16 +128,17 @@ def _without_repeated_header(text: bytes, line: int, request: Request) -> bytes:
 def _read_columns(
     text: bytes, layout: Layout, plan: _Plan, request: Request
 ) -> tuple[list[_Block], Nodes, Indices]:
-    blocks = map_blocks(text, layout.delimiter, lambda cells: _block(cells, plan), request)
+    known = StringCodes()
+    blocks = map_blocks(text, layout.delimiter, lambda cells: _block(cells, plan, known), request)
     if any(block.sources is None for block in blocks):
         return _read_columns(text, layout, plan._replace(is_numbered=False), request)
     ends = [block.sources for block in blocks] + [block.targets for block in blocks]
     if plan.is_numbered:
         return blocks, *number_integers(request.team, ends)
-    return blocks, *number_strings(request.team, ends, may_be_numbers=True)
+    return blocks, *number_strings(request.team, known, ends, may_be_numbers=True)
 
 
-def _block(cells: Cells, plan: _Plan) -> _Block:
+def _block(cells: Cells, plan: _Plan, known: StringCodes) -> _Block:
     cells = cells.where(slice(np.searchsorted(cells.line, plan.first_line), None))
     doubtful = None
     if cells.is_marked.any():
@@ -148,7 +150,9 @@ def _block(cells: Cells, plan: _Plan) -> _Block:
     check_widths(cells, plan.least_width, plan.most_width)
 
     roles = plan.roles
-    sources, targets = (_names(cells, column, plan) for column in (roles.source, roles.target))
+    sources, targets = (
+        _names(cells, column, plan, known) for column in (roles.source, roles.target)
+    )
     weights = None if roles.weight is None else cells.strings(cells.first + roles.weight)
     words = (
         None
@@ -159,7 +163,7 @@ def _block(cells: Cells, plan: _Plan) -> _Block:
     return _Block(None if targets is None else sources, targets, weights, words, lines, doubtful)
 
 
-def _names(cells: Cells, column: int, plan: _Plan) -> Any:
+def _names(cells: Cells, column: int, plan: _Plan, known: StringCodes) -> Any:
     picks = cells.first + column
     if plan.is_numbered:
         values, parsed = cells.integers(picks)
@@ -167,7 +171,7 @@ def _names(cells: Cells, column: int, plan: _Plan) -> Any:
     is_missing = cells.is_empty(picks)
     if is_missing.any():
         raise InputError("a node's name is missing", f"line {cells.line[is_missing.argmax()]}")
-    return cells.strings(picks)
+    return known.add(cells.data, cells.offsets, picks)
 
 
 def _are_marks_names(nodes: Nodes, doubtful: list[Cells]) -> bool:
