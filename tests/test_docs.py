@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import coterie as co
+from coterie.methods.registry import options_of
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = [
+    pytest.param(code, id=page.name)
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_examples_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(code, names)
+    assert isinstance(names["graph"], co.Graph)
+
+
+@pytest.mark.parametrize(
+    ("function", "page"),
+    [(co.read, "reading"), *((method, "methods") for method in co.METHODS.values())],
+)
+def test_every_option_is_in_the_manual(function, page):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    assert [option for option in options_of(function) if f"`{option}`" not in text] == []
