@@ -43,6 +43,7 @@ H_MATRIX = nx.to_numpy_array(nx.Graph(H))
         pd.DataFrame(W_COLUMNS).convert_dtypes().iloc[::-1, ::-1],
         pd.DataFrame(W_MATRIX).iloc[:, ::-1],
         pl.DataFrame(W_COLUMNS),
+        pl.DataFrame(W, orient="row"),
         pl.LazyFrame(W_COLUMNS),
         pa.table(W_COLUMNS),
     ],

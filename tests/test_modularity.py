@@ -61,6 +61,7 @@ def test_is_nan_without_edges():
         pd.Series([1, 1, 1, 0, 0, 0, 0], index=range(6, -1, -1)),
         [[4, 5, 6], [], [0, 1, 2, 3]],
         co.leiden(nx.Graph(H[::-1])),
+        co.leiden(nx.Graph(H[::-1])).to_frame(),
     ],
 )
 def test_every_form_of_partition(partition):

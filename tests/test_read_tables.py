@@ -9,6 +9,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from graphs import edges_of, planted
@@ -47,6 +48,14 @@ NUMBERED = {(1, 2): 1.5, (2, 10): 2}
         gzip.compress(CLEAN.encode(), mtime=0),
         "sep=,\n" + CLEAN,
         "#" + CLEAN,
+        "0,1,2\nAnn Lee,Zoë,1.5\nZoë,Bo,2\n",
+        ",0,1,2\n0,Ann Lee,Zoë,1.5\n1,Zoë,Bo,2\n",
+        "V1,V2,V3\nAnn Lee,Zoë,1.5\nZoë,Bo,2\n",
+        "from\tto\tweight\n1\tAnn Lee\tZoë\t1.5\n2\tZoë\tBo\t2\n",
+        "Ann Lee,Zoë,{'weight': np.float64(1.5)}\nZoë,Bo,{'weight': 2, 'x': 1}\n",
+        "who,whom,date1,date2,count\nAnn Lee,Zoë,May 1,May 2,1.5\nZoë,Bo,May 1,May 3,2\n",
+        "who,whom,age1,age2,count\nAnn Lee,Zoë,30,40,1.5\nZoë,Bo,40,50,2\n",
+        "person1,person2,from,to,count\nAnn Lee,Zoë,2001,2002,1.5\nZoë,Bo,2002,2003,2\n",
         "source,target,weight\nAnn Lee,Zoë,1.5\nsource,target,weight\nZoë,Bo,2\n",
         '# a comment, with "a quote\n%another\n' + CLEAN + "# the end\n",
         "Friendships,,\nExported in May, by hand\n\n" + CLEAN,
@@ -75,6 +84,9 @@ def test_named_edges_however_saved(write, content):
         "1, 2, 1.5\n2, 10, 2\n",
         "1 2 1.5 # a remark\n#7 8 1\n2 10 2\n",
         "#7 8 1\n1 2 1.5\n2 10 2\n",
+        "year,source_user,target_user,count\n2001,1,2,1.5\n2002,2,10,2\n",
+        "trip_id,start_station_id,end_station_id,count\n1,1,2,1.5\n2,2,10,2\n",
+        "id,timestamp,a,b,count\n1,99,1,2,1.5\n2,98,2,10,2\n",
         "u v weight\n1 2 1.5\n2 10 2\n",
         "My graph\n1,2,1.5\n2,10,2\n",
         "% sym positive\n% 3 3 3\n1 2 1.5 1247658439\n2 10 1 1247658440\n2 10 1 1247658441\n",
@@ -106,6 +118,10 @@ def test_numbered_edges_however_saved(write, content):
         ("go to\nfrom to\ngo from\n", ["from", "go", "to"]),
         ("from,to\n% employed,age\nage,# children\n", ["# children", "% employed", "age"]),
         ("# By hand, in May\nann,bo\n# More, later\nbo,cy\n", ["ann", "bo", "cy"]),
+        ("u,v\na,b\nb,c\n", ["a", "b", "c"]),
+        ("Von;Nach\nAnn;Bo\n", ["Ann", "Bo"]),
+        ("Jo Page,Al Child\nCy Fox,Ed Ng\n", ["Al Child", "Cy Fox", "Ed Ng", "Jo Page"]),
+        ("hi you\nfrom to\nto it\n", ["from", "hi", "it", "to", "you"]),
         ("a b\nc d\n", ["a", "b", "c", "d"]),
         ("node1,node2\nnode3,node4\n", ["node1", "node2", "node3", "node4"]),
         ("gene1,gene2\nTP53,MDM2\n", ["MDM2", "TP53"]),
@@ -125,6 +141,13 @@ def test_names(write, content, nodes):
         ("from,to\nann,bo\n#cy,bo\n", "line 3.*comments=", {"comments": False}, 2),
         ("from,to\nann,bo\n#cy,bo\n", "line 3.*comments=", {"comments": True}, 1),
         ("from,to\nage,pay\n% employed,age\n", "line 3.*comments=", {"comments": False}, 2),
+        ("1,0,0,1,0,1\n0,1,1,0,0,0\n", "format=", {"format": "matrix"}, 5),
+        (
+            "gene1,gene2,alias1,alias2\na,b,c,d\n",
+            "source=",
+            {"source": "alias1", "target": "alias2"},
+            1,
+        ),
         ("hunter,hunted\nFox,Hare\nOwl,Hare\n", "line 1.*header=", {"header": True}, 2),
         ("ann:bo\nbo:cy\n", "line 1.*delimiter=", {"delimiter": ":"}, 2),
         ("from,to,Weight,weight\na,b,1,2\n", "weight=", {"weight": "weight"}, 2),
@@ -148,6 +171,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(
         ("1,2\n#N/A,3\n", "line 2: #N/A is a spreadsheet's error"),
         ("target,weight\na,1\n", "two columns of nodes"),
         ("a,b,\n0,1,a\n1,0,b\n", "rows are named in column 3"),
+        ("SUID,interaction,name,shared name\n1,pp,A (pp) B,A (pp) B\n", "two columns of nodes"),
         ("1 2 3\n2 3\n3 1 1\n", "line 2: this row has 2 fields"),
         ("source,target\n1,2,3\n", "line 2: this row has 3 fields"),
         ("1 2 x\n2 3 1\n", "line 1: the weight 'x' is not a number"),
@@ -323,3 +347,28 @@ def test_names_that_share_a_hash_stay_apart(monkeypatch):
 def test_lines_inside_a_quoted_cell_never_become_nodes(monkeypatch):
     monkeypatch.setattr(cells, "_BLOCK_BYTES", 1)
     assert co.read(io.StringIO('from,to,note\na,b,"x\nc,d,e\ny"\n')).nodes == ["a", "b"]
+
+
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), nx.les_miserables_graph()], ids=len)
+def test_matrices_through_data_frames(tmp_path, graph):
+    frame, path = nx.to_pandas_adjacency(graph), tmp_path / "matrix.csv"
+    frame.to_csv(path)
+    frame.to_csv(tmp_path / "bare.csv", index=False)
+    frame.rename(columns=str, index=str).to_parquet(tmp_path / "matrix.parquet")
+    frames = (
+        pd.read_csv(path, index_col=0),
+        pd.read_csv(path),
+        pl.read_csv(path),
+        pl.DataFrame(frame.to_numpy()),
+    )
+    for source in (*tmp_path.iterdir(), *frames):
+        found = co.as_graph(source)
+        assert (found.n_nodes, found.total_weight) == (len(graph), graph.size("weight"))
+
+
+@pytest.mark.parametrize("items", [[100, 101, 100, 102], list("abac")])
+def test_cross_tables(write, items):
+    table = pd.crosstab(pd.Series([10, 10, 11, 12], name="user"), pd.Series(items, name="item"))
+    for source in (table, write(table.to_csv())):
+        graph = co.as_graph(source)
+        assert (graph.n_nodes, graph.n_edges, graph.attributes["mode"].sum()) == (6, 4, 3)

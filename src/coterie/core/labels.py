@@ -32,6 +32,10 @@ def _codes_in_node_order(nodes: Nodes, partition: Any) -> Indices:
         return codes if partition.nodes == nodes else _matched(nodes, partition.nodes, codes)
     if isinstance(partition, Mapping):
         return _matched(nodes, partition.keys(), _codes(partition.values()))
+    if {"node", "community"} <= set(getattr(partition, "columns", ())):
+        return _matched(
+            nodes, partition["node"].to_list(), _codes(partition["community"].to_list())
+        )
     if _is_indexed_by_node(nodes, partition):
         return _matched(nodes, partition.index, _codes(np.asarray(partition)))
 

@@ -10,13 +10,13 @@ import numpy as np
 from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
 from coterie.io.assemble import assemble
+from coterie.io.column_names import named_ends
 from coterie.io.faults import InputError, reading
-from coterie.io.frames import columns_of, frame_rows, row_place
+from coterie.io.frames import columns_of, frame_rows, listed_rows, row_place
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
 from coterie.io.read import read
 from coterie.io.records import Records, attribute_weights
 from coterie.io.request import AUTO, ColumnName, Request, WeightChoice
-from coterie.io.roles import named_ends
 from coterie.io.rows import Rows
 from coterie.runtime.threads import Team
 
@@ -122,24 +122,22 @@ def _array_rows(array: Any, request: Request) -> Rows:
     if array.ndim == 2 and array.shape[1] in _EDGE_LENGTHS:
         is_matrix = array.shape[0] == array.shape[1] and array.dtype.kind in "biufc"
         if not is_matrix or request.source is not None:
-            return frame_rows(range(array.shape[1]), list(array.T), request)
+            return listed_rows(range(array.shape[1]), list(array.T), request)
     return matrix_rows(array, request)
 
 
 def _pandas_rows(frame: Any, request: Request) -> Rows:
-    index, columns = (
-        frame.index.tolist() if len(frame) == frame.shape[1] else [],
-        list(frame.columns),
-    )
+    """Take numbers as a matrix if the index names the columns, or the frame is a cross table."""
+    columns = list(frame.columns)
     is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    if (
-        index
-        and is_numeric
-        and set(index) == set(columns)
-        and not named_ends(columns)
-        and request.source is None
-    ):
-        return labelled_matrix_rows(frame.to_numpy(np.float64), request, index, columns)
+    if columns and is_numeric and not named_ends(columns) and request.source is None:
+        by_text = {str(name): name for name in frame.index[: len(columns) + 1].tolist()}
+        is_square = by_text.keys() == set(map(str, columns))
+        if is_square or (frame.index.name is not None and frame.columns.name is not None):
+            names = [by_text[str(name)] for name in columns] if is_square else columns
+            return labelled_matrix_rows(
+                frame.to_numpy(np.float64), request, frame.index.tolist(), names
+            )
     return frame_rows(*columns_of(frame), request)
 
 
@@ -151,8 +149,8 @@ def _list_rows(edges: list[Any], request: Request) -> Rows:
     thirds = [edge[2] if len(edge) == 3 else None for edge in edges]
     if any(isinstance(third, Mapping) for third in thirds):  # as from NetworkX's edges(data=True)
         values = [third if isinstance(third, Mapping) else {} for third in thirds]
-        rows = frame_rows(range(2), columns, replace(request, weight=None))
+        rows = listed_rows(range(2), columns, replace(request, weight=None))
         return replace(rows, weights=attribute_weights(values, row_place, request))
     if any(len(edge) == 3 for edge in edges):
         columns.append([edge[2] if len(edge) == 3 else 1 for edge in edges])
-    return frame_rows(range(len(columns)), columns, request)
+    return listed_rows(range(len(columns)), columns, request)

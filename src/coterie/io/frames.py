@@ -8,8 +8,10 @@ import numpy as np
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.io.arrow import buffers_of
+from coterie.io.column_names import are_placeholders, named_ends
 from coterie.io.faults import InputError, Place
 from coterie.io.interning import StringCodes
+from coterie.io.matrices import matrix_rows
 from coterie.io.names import narrowed, number_integers, number_objects, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import DIRECTION_WORDS, choose_roles
@@ -58,10 +60,16 @@ def as_list(column: Column) -> list[Any]:
 
 
 def frame_rows(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Rows:
-    """Return a table's edges. Columns named 0, 1, 2 and so on count as having no header."""
-    has_header = list(names) != list(range(len(names)))
+    """Return the edges of a table that lists them, or that is an adjacency matrix."""
+    if request.source is request.target is None and (matrix := _as_matrix(names, columns, request)):
+        return matrix
+    return listed_rows(names, columns, request)
+
+
+def listed_rows(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Rows:
+    """Return the edges of a table with a row for each."""
     samples = [as_list(column[:_SAMPLE]) for column in columns]
-    roles = choose_roles(names, samples, request, has_header=has_header)
+    roles = choose_roles(names, samples, request, has_header=True)
     row_count = len(columns[roles.source])
     nodes, ends = _numbered(request.team, [columns[roles.source], columns[roles.target]])
     weights = None if roles.weight is None else _floats(columns[roles.weight], request)
@@ -69,6 +77,27 @@ def frame_rows(names: Sequence[Any], columns: Sequence[Column], request: Request
     if roles.direction is not None:
         directed = directions(as_list(columns[roles.direction]), row_place)
     return Rows(nodes, ends[:row_count], ends[row_count:], weights, row_place, directed)
+
+
+def _as_matrix(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Rows | None:
+    """Accept numbers under the names that one column lists, or more than four in a square."""
+    if named_ends(names) or len(names) < 3 or len(names) - len(columns[0]) not in (0, 1):
+        return None
+    texts = list(map(str, names))
+    row_names = list(range(len(names)) if are_placeholders(names) else names)
+    if len(names) > len(columns[0]):
+        listed = ((at, as_list(columns[at])) for at in (0, len(names) - 1))
+        others = (
+            values
+            for at, values in listed
+            if sorted(map(str, values)) == sorted(texts[:at] + texts[at + 1 :])
+        )
+        row_names = next(others, [])
+        columns = [columns[texts.index(str(name))] for name in row_names]
+    if len(row_names) < (2 if len(names) > len(row_names) else 5):
+        return None
+    matrix = np.column_stack([np.asarray(column) for column in columns])
+    return matrix_rows(matrix, request, row_names) if matrix.dtype.kind in "biuf" else None
 
 
 def directions(words: list[Any], place: Place) -> Flags:

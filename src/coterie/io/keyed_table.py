@@ -8,6 +8,7 @@ import numpy as np
 
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
+from coterie.io.column_names import NODE_WORDS, simplified
 from coterie.io.faults import InputError
 from coterie.io.formats.excel import sheet_as_table
 from coterie.io.formats.parquet import parquet_table
@@ -15,12 +16,10 @@ from coterie.io.frames import as_list, columns_of
 from coterie.io.kinds import binary_kind
 from coterie.io.names import is_plain_integer, typed
 from coterie.io.request import Request
-from coterie.io.roles import simplified
 from coterie.io.source import as_utf8
 from coterie.io.spellings import as_seen
 from coterie.io.spreadsheet_text import unguarded
 from coterie.io.tables.cells import end_of_line, split
-from coterie.io.tables.header import HEADER_WORDS
 from coterie.io.tables.layout import Row, check_widths, reads_as_comment, sniff, usual_width
 from coterie.io.weights import is_number
 
@@ -93,7 +92,7 @@ def _is_header(first: Row, body: list[Row], known: set[str]) -> bool:
         return True
     if is_number(first.cells[0]) or unguarded(first.cells[0]) in known:
         return False
-    if not words.isdisjoint([*_KEY_NAMES, *LABEL_NAMES, *HEADER_WORDS]):
+    if not words.isdisjoint([*_KEY_NAMES, *LABEL_NAMES, *NODE_WORDS]):
         return True
     if body and all(is_number(row.cells[0]) for row in body):
         return True

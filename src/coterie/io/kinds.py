@@ -2,6 +2,8 @@
 
 import re
 
+from coterie.io.faults import InputError
+
 _EXTENSIONS = {
     "table": ("csv", "tsv", "txt", "edgelist", "edges", "matrix"),
     "excel": ("xlsx", "xlsm", "xls", "ods"),
@@ -18,6 +20,9 @@ _EXTENSIONS = {
 }
 _KIND_OF = {name: kind for kind, others in _EXTENSIONS.items() for name in (kind, *others)}
 FORMAT_NAMES = tuple(_KIND_OF)
+
+# These could pass for tables, and would give a wrong graph.
+_NOT_TABLES = (".adjlist", ".dl", ".dot", ".gdf", ".gv", ".lgl")
 
 _OPENING_BYTES = 2**14
 _BINARY_SIGNATURES = {
@@ -50,6 +55,8 @@ def binary_kind(data: bytes, extension: str) -> str | None:
 
 def text_kind(text: bytes, extension: str) -> str:
     """Return the format of a text. What is nothing else is a table."""
+    if extension in _NOT_TABLES:
+        raise InputError(f"{extension} files are not supported; save the graph as GraphML or edges")
     return _matching(_TEXT_SIGNATURES, text) or kind_named(extension) or "table"
 
 

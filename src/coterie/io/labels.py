@@ -8,12 +8,12 @@ from coterie.core.graph import Graph
 from coterie.core.labels import labels_for
 from coterie.core.nodes import Nodes
 from coterie.core.partition import Partition
+from coterie.io.column_names import simplified
 from coterie.io.faults import InputError, reading
 from coterie.io.formats.node_link import parse_json
 from coterie.io.keyed_table import LABEL_NAMES, matched_names, table_from_file
 from coterie.io.kinds import binary_kind, text_kind
 from coterie.io.request import Request
-from coterie.io.roles import simplified
 from coterie.io.source import Source, as_utf8, bytes_of, extension_of, name_of
 from coterie.io.writers.saved import from_json, from_parquet
 from coterie.runtime.arrays import Indices

@@ -9,10 +9,11 @@ import numpy as np
 
 from coterie.core.errors import counted, quoted
 from coterie.core.nodes import Nodes
+from coterie.io.column_names import simplified
 from coterie.io.faults import InputError, Place
 from coterie.io.names import typed
 from coterie.io.request import Request
-from coterie.io.roles import choose_weight_attribute, simplified
+from coterie.io.roles import choose_weight_attribute
 from coterie.io.rows import Rows, attribute_array
 from coterie.io.weights import floats_from_objects
 from coterie.runtime.arrays import Floats, Indices

@@ -1,40 +1,27 @@
 """Which columns of a table hold an edge's two ends, its weight and its direction."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from numbers import Real
 from typing import Any, NamedTuple
 
 from coterie.core.errors import listed, quoted
+from coterie.io.column_names import (
+    WEIGHT_NAMES,
+    Pair,
+    are_placeholders,
+    is_detail,
+    is_weight_like,
+    named_ends,
+    paired_columns,
+    simplified,
+)
 from coterie.io.faults import InputError
 from coterie.io.request import AUTO, ColumnName, Request
 from coterie.io.weights import is_number
 
-# In order of preference.
-WEIGHT_NAMES = (
-    "weight",
-    "value",
-    "count",
-    "score",
-    "strength",
-    "similarity",
-    "corr",
-    "combinedscore",
-)
-_END_WORDS = (
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("source", "destination"),
-    ("source", "dest"),
-    ("origin", "destination"),
-    ("sender", "recipient"),
-    ("sender", "receiver"),
-)
-_NUMBERED_END = re.compile(r"(.*?[^0-9])([0-9]|[ _-][ab]|(?<=[a-z])[AB])?", re.DOTALL)
+# From this width on, a table of numbers is more likely a matrix than edges with details.
+_MATRIX_WIDTH = 6
 DIRECTION_WORDS = {"directed": True, "undirected": False, "mutual": False}
 
 
@@ -47,52 +34,20 @@ class Roles(NamedTuple):
     direction: int | None
 
 
-def simplified(name: object) -> str:
-    """Return a column's name in lower case, without spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).lower())
-
-
-def is_weight_like(name: object) -> bool:
-    """Tell whether a column's name says that it holds weights."""
-    return simplified(name).removesuffix("s") in WEIGHT_NAMES
-
-
-def named_ends(names: Sequence[object]) -> tuple[int, int] | None:
-    """Find columns with names such as `source` and `target`, or `FromNodeId` and `ToNodeId`."""
-    simple = [simplified(name) for name in names]
-    for suffix in ("", "id", "node", "nodeid", "nid", "name"):
-        for source, target in _END_WORDS:
-            if source + suffix in simple and target + suffix in simple:
-                return simple.index(source + suffix), simple.index(target + suffix)
-    return None
-
-
-def twin_ends(names: Sequence[object]) -> tuple[int, int] | None:
-    """Find columns with names such as `gene1` and `gene2`, `user_a` and `user_b`."""
-    first_with_stem: dict[str, int] = {}
-    for position, name in enumerate(names):
-        match = _NUMBERED_END.fullmatch(str(name))
-        stem = simplified(match[1]) if match else ""
-        if stem in first_with_stem:
-            first, second = sorted([first_with_stem[stem], position], key=lambda at: str(names[at]))
-            return first, second
-        if stem and not is_weight_like(stem):
-            first_with_stem[stem] = position
-    return None
-
-
 def choose_roles(
     names: Sequence[Any], samples: Sequence[Sequence[Any]], request: Request, *, has_header: bool
 ) -> Roles:
     """Assign the columns from their names and a sample of each, and note the choice."""
-    source, target = _ends(names, samples, request, has_header=has_header)
+    titled = [at for at, name in enumerate(names) if name not in ("", "__index_level_0__")]
+    has_header = has_header and not are_placeholders([names[at] for at in titled])
+    source, target = _ends(names, samples, request, None if has_header else titled)
     others = {at: names[at] for at in range(len(names)) if at not in (source, target)}
     if has_header:
         request.note(f"Edges run from column {quoted(names[source])} to {quoted(names[target])}.")
 
     weight = None
     if request.weight is AUTO and not has_header:
-        weight = 2 if 2 in others else None
+        weight = next((at for at in titled[2:3] if at in others), None)
     elif request.weight is AUTO:
         weight = _weight_like(others, samples)
     elif request.weight is not None:
@@ -134,19 +89,24 @@ def _position(names: Sequence[Any], asked: ColumnName, kind: str) -> int:
 
 
 def _ends(
-    names: Sequence[Any], samples: Sequence[Sequence[Any]], request: Request, *, has_header: bool
-) -> tuple[int, int]:
+    names: Sequence[Any],
+    samples: Sequence[Sequence[Any]],
+    request: Request,
+    in_order: list[int] | None,
+) -> Pair:
+    """Choose by the names, or take the first two of `in_order` if they say nothing."""
     source, target = (
         None if name is None else _position(names, name, "column")
         for name in (request.source, request.target)
     )
     if source is None or target is None:
-        free = [at for at, name in enumerate(names) if str(name) != str(request.weight)]
+        free = [at for at in in_order or range(len(names)) if str(names[at]) != str(request.weight)]
         if len(free) < 2:
-            raise InputError(
-                f"an edge needs two columns of nodes, but there is only {listed(names)}"
-            )
-        guess = _guess_ends(names, samples, free) if has_header else (free[0], free[1])
+            raise _no_ends(names)
+        guess = None if in_order else _by_names(names, samples)
+        if not guess and source is target is None and request.format != "edges":
+            _refuse_matrix(samples)
+        guess = guess or ((free[0], free[1]) if in_order else _by_values(names, samples, free))
         if source is None:
             source = guess[guess[0] == target]
         if target is None:
@@ -156,33 +116,71 @@ def _ends(
     return source, target
 
 
-def _guess_ends(
-    names: Sequence[Any], samples: Sequence[Sequence[Any]], free: list[int]
-) -> tuple[int, int]:
-    if ends := named_ends(names):
-        _position(names, names[ends[0]], "column")  # refuses a name that stands twice
-        _position(names, names[ends[1]], "column")
-        return ends
-    if ends := twin_ends(names):
-        return ends
-    likely = [
-        at
-        for at in free
-        if not is_weight_like(names[at]) and simplified(names[at]) not in ("", "index", "unnamed0")
-    ]
-    if len(likely) < 2 and any(is_weight_like(names[at]) for at in free):
+def _no_ends(names: Sequence[Any]) -> InputError:
+    return InputError(
+        f"it is not clear which two columns of nodes there are in {listed(names)}; "
+        "source= and target= (--source, --target) name them"
+    )
+
+
+def _refuse_matrix(samples: Sequence[Sequence[Any]]) -> None:
+    values = {str(value).lower() for sample in samples[1:] for value in sample[:5]} - {
+        "true",
+        "false",
+    }
+    if len(samples) >= _MATRIX_WIDTH and samples[0] and all(map(is_number, values)):
         raise InputError(
-            f"an edge needs two columns of nodes, but the columns are {listed(names)}; "
-            "source= and target= (--source, --target) name them"
+            "this wide table of numbers may be a matrix; for edges name source= and target= "
+            "(--source, --target), and for a matrix pass an array or format='matrix' (--format)"
         )
-    likely = likely if len(likely) > 1 else free
-    values = {at: set(map(str, samples[at])) - {""} for at in likely[:12]}
-    for first, second in combinations(values, 2):
-        shared = values[first] & values[second]
-        # Any two columns of small numbers overlap, so only the first two get credit for that.
-        if shared and ([first, second] == likely[:2] or not all(map(is_number, shared))):
-            return first, second
-    return likely[0], likely[1]
+
+
+def _by_names(names: Sequence[Any], samples: Sequence[Sequence[Any]]) -> Pair | None:
+    sure = named_ends(names)
+    if sure:
+        for at in sure:
+            _position(names, names[at], "column")  # refuses a name that stands twice
+        if simplified(names[sure[0]]) != "from":  # which may also start a span of time
+            return sure
+    pairs = [
+        pair
+        for pair in dict.fromkeys([*filter(None, [sure]), *paired_columns(names)])
+        if not is_detail(names[pair[0]])
+    ]
+    pairs = [pair for pair in pairs if _has_words(samples[pair[0]])] or pairs
+    if len(pairs) > 1 and sure not in pairs:
+        raise _no_ends(names)
+    if pairs and not _has_words(samples[pairs[0][0]]):  # as `age1` and `age2` beside two of names
+        wordy = [at for at, sample in enumerate(samples) if _has_words(sample)]
+        return sure or _sharing_values(samples, wordy) or pairs[0]
+    return pairs[0] if pairs else None
+
+
+def _by_values(names: Sequence[Any], samples: Sequence[Sequence[Any]], free: list[int]) -> Pair:
+    unweighted = [at for at in free if not is_weight_like(names[at])]
+    # Cytoscape's export holds both ends in one column, as "A (pp) B".
+    if len(unweighted) < 2 or {"interaction", "sharedname"} <= set(map(simplified, names)):
+        raise _no_ends(names)
+    likely = [at for at in unweighted if not is_detail(names[at])]
+    likely = likely if len(likely) > 1 else unweighted
+    # Any two columns of small numbers overlap, so only the first two get credit for that.
+    wordy = [at for at in likely if _has_words(samples[at])]
+    return (
+        _sharing_values(samples, likely[:2])
+        or _sharing_values(samples, wordy)
+        or (likely[0], likely[1])
+    )
+
+
+def _sharing_values(samples: Sequence[Sequence[Any]], columns: list[int]) -> Pair | None:
+    values = {at: set(map(str, samples[at])) - {""} for at in columns[:12]}
+    return next(
+        (pair for pair in combinations(values, 2) if values[pair[0]] & values[pair[1]]), None
+    )
+
+
+def _has_words(sample: Sequence[Any]) -> bool:
+    return any(isinstance(value, str) and any(map(str.isalpha, value)) for value in sample)
 
 
 def _has_numbers(sample: Sequence[Any]) -> bool:

@@ -7,10 +7,10 @@ from datetime import datetime, time
 from typing import Any
 
 from coterie.core.errors import listed, quoted
+from coterie.io.column_names import named_ends, simplified
 from coterie.io.faults import InputError, decoding
 from coterie.io.formats.table import read_table
 from coterie.io.request import Request
-from coterie.io.roles import named_ends, simplified
 from coterie.io.rows import Rows
 
 _EDGE_SHEETS = ("edges", "edge", "edgelist", "links")

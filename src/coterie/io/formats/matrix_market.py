@@ -11,6 +11,7 @@ from coterie.io.rows import UNLISTED_NODES, Rows, check_claim
 
 # Network Repository writes the banner with one percent sign.
 _BANNER = re.compile(rb"\A\s*%+\s*MatrixMarket", re.IGNORECASE)
+_COMMENTS = re.compile(rb"(?:\s*%[^\n]*)*")
 _ENTRY = re.compile(rb"^[ \t]*([0-9]+)[ \t]+([0-9]+)", re.MULTILINE)
 
 
@@ -24,7 +25,8 @@ def read_matrix_market(text: bytes, request: Request) -> Rows:
         _BANNER.sub(b"%%MatrixMarket", text).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
     )
     with decoding("Matrix Market file"):
-        height, width, entries, *_ = mminfo(io.BytesIO(text))
+        height, width, entries, _, field, _ = mminfo(io.BytesIO(text))
+        _refuse_cut_values(text, field)
         check_claim(entries, "entries", 2 * len(text))
         check_claim(max(height, width), "nodes", UNLISTED_NODES + len(text))
         matrix = mmread(io.BytesIO(text), spmatrix=False)
@@ -42,3 +44,12 @@ def read_matrix_market(text: bytes, request: Request) -> Rows:
         return f"line {text.count(10, 0, match.start()) + 1}" if match else rows.place(entry)
 
     return replace(rows, place=place)
+
+
+def _refuse_cut_values(text: bytes, field: str) -> None:
+    """SciPy reads a value up to its first stray character, so 1,5 would silently be 1."""
+    start = len(text) - len(_COMMENTS.sub(b"", text, count=1))
+    allowed = b"0123456789+- \t\n" + b".eEnaNAifIFtyTY" * (field != "integer")
+    if strays := text[start:].translate(None, allowed):
+        line = text.count(b"\n", 0, text.index(strays[:1], start)) + 1
+        raise InputError(f"this is not a number of the type {field!r}", f"line {line}")

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.io.arrow import Strings
+from coterie.io.column_names import are_placeholders, is_weight_like, named_ends, simplified
 from coterie.io.faults import InputError
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
 from coterie.io.names import typed
 from coterie.io.request import Request
-from coterie.io.roles import is_weight_like, named_ends, simplified
 from coterie.io.rows import Rows
 from coterie.io.tables.cells import Cells, map_blocks
 from coterie.io.tables.layout import Layout, Row, check_widths
@@ -43,7 +43,7 @@ def looks_like_matrix(layout: Layout, request: Request) -> bool:
     if _has_no_header(layout):
         return _is_square(layout.rows, layout.is_whole)
     if _has_no_row_names(layout):
-        return not any(map(is_weight_like, header.cells))
+        return header.filled > _WIDEST_EDGE_ROW or not any(map(is_weight_like, header.cells))
 
     row_names, column_names = [row.cells[0] for row in body], _column_names(header, body)
     if len(set(row_names)) < len(row_names) or len(column_names) < 2:
@@ -145,6 +145,8 @@ def _refuse_misplaced_row_names(header: Row, body: list[Row]) -> None:
 
 def _has_no_header(layout: Layout) -> bool:
     header, *body = layout.rows
+    if are_placeholders(header.cells) and _has_no_row_names(layout):
+        return False
     return all(map(is_number, header.cells)) and len(body[0].cells) == len(header.cells)
 
 
@@ -176,8 +178,10 @@ def _is_two_mode(header: Row, body: list[Row], values: list[str]) -> bool:
     if any(map(is_weight_like, header.cells)):
         return False
     if not header.cells[0] or len(header.cells) < len(body[0].cells):
-        is_index_column = is_narrow and all(map(is_number, row_names))
+        is_index_column = all(map(is_number, row_names))
         return is_incidence or not is_index_column
+    if is_incidence and len(body) > 1 and not is_number(header.cells[0]):
+        return not set(header.cells[1:]) <= {"0", "1"}
     if any(map(is_number, [*row_names, *header.cells[1:2]])) or (is_narrow and not is_incidence):
         return False
     if not is_incidence:

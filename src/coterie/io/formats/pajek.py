@@ -1,5 +1,6 @@
 """Pajek networks and projects."""
 
+import html
 import re
 from typing import Any, NamedTuple
 
@@ -142,7 +143,7 @@ def _vertex_attributes(cells: Cells, count: int) -> dict[str, Numbers]:
         if position in seen:
             raise InputError(f"the node {position + 1} is declared twice", f"line {line}")
         seen.add(position)
-        values: dict[str, Any] = dict(zip(["label"], words[1:], strict=False))
+        values: dict[str, Any] = {"label": _label(words[1], line)} if words[1:] else {}
         for axis, word in zip(_COORDINATES, words[2:], strict=False):
             if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", word):
                 break
@@ -152,6 +153,14 @@ def _vertex_attributes(cells: Cells, count: int) -> dict[str, Numbers]:
                 columns[name] = [None] * count
             columns[name][position] = value
     return {name: attribute_array(values) for name, values in columns.items()}
+
+
+def _label(word: str, line: int) -> str:
+    if word.startswith('"'):
+        raise InputError(
+            "a label has quotes inside its quotes; write them as &#34;", f"line {line}"
+        )
+    return re.sub("&#[0-9]{1,7};", lambda entity: html.unescape(entity[0]), word)
 
 
 def _node_list(

@@ -9,9 +9,10 @@ from coterie.io.request import Request
 from coterie.io.rows import Rows
 from coterie.io.tables.layout import sniff
 
-_NETWORKX_ROW = re.compile(rb"[^\r\n]+ \{(?:'[^\r\n]*)?\}\r?$", re.MULTILINE)
+_NETWORKX_ROW = re.compile(rb"""[^\r\n]+[ \t,;]\{(?:'[^\r\n]*)?\}\r?$""", re.MULTILINE)
 _NETWORKX_DATA = re.compile(
-    rb" \{(?:[^\r\n]*?'weight': ([^,}\r\n]+))?[^\r\n]*\}(?=\r?$)", re.MULTILINE
+    rb"(?<=[ \t,;])\{(?:[^\r\n]*?'weight': (?:np\.\w+\()?([^,})\r\n]+))?[^\r\n]*\}(?=\r?$)",
+    re.MULTILINE,
 )
 
 
@@ -19,7 +20,7 @@ def read_table(text: bytes, request: Request) -> Rows:
     """Read a table as whichever it is."""
     if _NETWORKX_ROW.match(text):  # write_edgelist ends each row with a dict
         request.note("Each row ends in NetworkX's attributes, of which only 'weight' was read.")
-        text = _NETWORKX_DATA.sub(lambda data: b" " + (data[1] or b"1"), text)
+        text = _NETWORKX_DATA.sub(lambda data: data[1] or b"1", text)
     layout = sniff(text, request)
     if not layout.rows:
         raise InputError("it holds no edges, nor even a header")

@@ -3,92 +3,21 @@
 import re
 
 from coterie.core.errors import listed
+from coterie.io.column_names import (
+    NODE_WORDS,
+    are_placeholders,
+    is_weight_like,
+    named_ends,
+    paired_columns,
+    simplified,
+    words_of,
+)
 from coterie.io.faults import InputError
 from coterie.io.request import Request
-from coterie.io.roles import is_weight_like, named_ends, simplified, twin_ends
 from coterie.io.tables.cells import split
 from coterie.io.tables.layout import Layout, Row, usual_width
 from coterie.io.weights import is_number
 
-HEADER_WORDS = frozenset(
-    [
-        "account",
-        "actor",
-        "address",
-        "airport",
-        "alter",
-        "article",
-        "author",
-        "bait",
-        "book",
-        "buyer",
-        "caller",
-        "callee",
-        "character",
-        "child",
-        "citing",
-        "cited",
-        "city",
-        "company",
-        "country",
-        "customer",
-        "dest",
-        "destination",
-        "dst",
-        "ego",
-        "employee",
-        "end",
-        "entity",
-        "first",
-        "followed",
-        "followee",
-        "follower",
-        "friend",
-        "from",
-        "gene",
-        "group",
-        "head",
-        "id",
-        "item",
-        "left",
-        "manager",
-        "member",
-        "movie",
-        "name",
-        "node",
-        "object",
-        "origin",
-        "page",
-        "paper",
-        "parent",
-        "partner",
-        "person",
-        "player",
-        "prey",
-        "product",
-        "protein",
-        "receiver",
-        "recipient",
-        "right",
-        "second",
-        "seller",
-        "sender",
-        "source",
-        "src",
-        "start",
-        "station",
-        "student",
-        "subject",
-        "tail",
-        "target",
-        "team",
-        "term",
-        "to",
-        "user",
-        "vertex",
-        "word",
-    ]
-)
 # Below this many rows, a pair of nodes that appears nowhere else is no surprise.
 _ROWS_FOR_SURPRISE = 12
 
@@ -112,10 +41,17 @@ def column_names(
 def _has_row_names(text: bytes, header: Row, body: list[Row]) -> bool:
     """R quotes its header, and leaves out the name of its first column, the row numbers."""
     return (
-        text.startswith(b'"')
+        (text.startswith(b'"') or _are_counted_names(body))
         and bool(body)
         and all(len(row.cells) == len(header.cells) + 1 for row in body)
         and len({row.cells[0] for row in body}) == len(body)
+    )
+
+
+def _are_counted_names(body: list[Row]) -> bool:
+    return all(
+        row.cells[0] == str(number) and row.filled > 2 and not any(map(is_number, row.cells[1:3]))
+        for number, row in enumerate(body, 1)
     )
 
 
@@ -128,6 +64,11 @@ def _is_header(text: bytes, layout: Layout, request: Request) -> bool:
         for name in (request.source, request.target, request.weight)
         if isinstance(name, str) and not name.isdigit()
     }
+    nodes_below = {cell for row in body if row.cells != cells for cell in row.cells[:2]}
+    if len(cells) == 2 and nodes_below.issuperset(ends):
+        return False
+    if body and are_placeholders(cells) and ends[0] == "0" and not any(map(is_number, nodes_below)):
+        return True
     if named_ends(cells) or asked & set(map(simplified, cells)):
         return True
     if first.is_marked and any(map(is_number, [ends[0][1:], *ends[1:]])):
@@ -179,27 +120,26 @@ def _shape(name: str) -> str:
     return re.sub(r"(.)\1+", r"\1", "".join(kinds))
 
 
-def _words(cell: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)}
-
-
 def _is_header_by_wording(first: Row, body: list[Row]) -> bool:
     """Decide on two words that stand nowhere else in a table of words."""
     ends = first.cells[:2]
     names = [cell for row in body for cell in row.cells[:2]]
-    words_below = set().union(*map(_words, names))
-    own_words = [_words(cell) - words_below for cell in ends]
-    if all(words & HEADER_WORDS for words in own_words):
+    words_below = {word for name in names for word in words_of(name)}
+    own_words = [set(words_of(cell)) - words_below for cell in ends]
+    if all(
+        words and words <= NODE_WORDS | {"a", "b"} and words & NODE_WORDS for words in own_words
+    ):
         return True
     if not body:
         return False
     shapes_below = set(map(_shape, names))
     are_codes_below = all("0" in shape for shape in shapes_below)
-    stands_out = twin_ends(ends) or (are_codes_below and "0" not in _shape("".join(ends)))
+    is_worded = any(paired_columns(ends)) or all(words & NODE_WORDS for words in own_words)
+    stands_out = is_worded or (are_codes_below and "0" not in _shape("".join(ends)))
     if stands_out and all(own_words) and not shapes_below.issuperset(map(_shape, ends)):
         return True
     lone_pairs = sum(all(names.count(cell) == 1 for cell in row.cells[:2]) for row in body)
-    is_surprise = len(body) >= _ROWS_FOR_SURPRISE and not lone_pairs and all(own_words)
+    is_surprise = len(body) >= _ROWS_FOR_SURPRISE and 10 * lone_pairs < len(body) and all(own_words)
     is_unlike = not any(_shape(cell) in shapes_below for cell in ends) and len(body) > 1
     if is_surprise or is_unlike:
         raise InputError(

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from coterie.core.errors import counted, quoted
+from coterie.io.column_names import named_ends
 from coterie.io.faults import InputError
 from coterie.io.request import Request
-from coterie.io.roles import named_ends
 from coterie.io.tables.cells import Cells, UnclosedQuoteError, end_of_line, split
 from coterie.io.tables.splitter import WHITESPACE
 from coterie.io.weights import is_number
@@ -157,8 +157,15 @@ def _table_start(rows: list[Row]) -> int:
     width, top = usual_width(rows[len(rows) // 2 :]), rows[:_MOST_TITLE_ROWS]
     for start, row in enumerate(top):
         if named_ends(row.cells) and not (row.is_marked and row.filled != width):
-            below = {cell for later in rows[start + 1 :] for cell in later.cells[:2]}
-            if not any(_may_be_edge(above, width, below) for above in top[:start]):
+            below = {
+                cell
+                for later in rows[start + 1 :]
+                for cell in later.cells[:2]
+                if later.cells != row.cells
+            }
+            if below.isdisjoint(row.cells[:2]) and not any(
+                _may_be_edge(above, width, below) for above in top[:start]
+            ):
                 return start
     is_numbered = all(is_number(row.cells[0]) for row in _unmarked(rows[len(rows) // 2 :]))
     others = (at for at, row in enumerate(top) if not _may_be_title(row, width, is_numbered))
