@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import random
 import re
 import statistics
 import subprocess
@@ -32,7 +33,8 @@ def race(runners: Mapping[str, Callable[[int], Any]], repeats: int) -> dict[str,
     times: dict[str, list[float]] = {name: [] for name in runners}
     results: dict[str, list[Any]] = {name: [] for name in runners}
     for seed in range(repeats):
-        for name, runner in runners.items():
+        # Shuffled, because a run gains from the memory that the one before it has just freed.
+        for name, runner in random.Random(seed).sample(list(runners.items()), len(runners)):
             started = time.perf_counter()
             results[name].append(runner(seed))
             times[name].append(time.perf_counter() - started)

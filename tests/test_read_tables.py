@@ -118,6 +118,7 @@ def test_numbered_edges_however_saved(write, content):
         ("go to\nfrom to\ngo from\n", ["from", "go", "to"]),
         ("from,to\n% employed,age\nage,# children\n", ["# children", "% employed", "age"]),
         ("# By hand, in May\nann,bo\n# More, later\nbo,cy\n", ["ann", "bo", "cy"]),
+        ("hub,p1\n2,p3\n", ["2", "hub", "p1", "p3"]),
         ("u,v\na,b\nb,c\n", ["a", "b", "c"]),
         ("Von;Nach\nAnn;Bo\n", ["Ann", "Bo"]),
         ("Jo Page,Al Child\nCy Fox,Ed Ng\n", ["Al Child", "Cy Fox", "Ed Ng", "Jo Page"]),

@@ -3,27 +3,31 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
+from coterie.core.nodes import Nodes
 from coterie.io.assemble import assemble
 from coterie.io.column_names import named_ends
 from coterie.io.faults import InputError, reading
 from coterie.io.frames import columns_of, frame_rows, listed_rows, row_place
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
 from coterie.io.read import read
-from coterie.io.records import Records, attribute_weights
+from coterie.io.records import Records, attribute_weights, column_weights
 from coterie.io.request import AUTO, ColumnName, Request, WeightChoice
-from coterie.io.rows import Rows
+from coterie.io.rows import Rows, attribute_array
 from coterie.runtime.threads import Team
 
 # A `Graph`, a path, or anything else that `as_graph` takes.
 GraphLike: TypeAlias = Any
 
-_EDGE_LENGTHS = (2, 3)
+_EDGE_TYPES = (tuple, list, np.ndarray)
+_EDGE_LENGTHS = {2, 3}
 
 
 def as_graph(
@@ -93,7 +97,7 @@ def _own_rows(graph: Graph, request: Request) -> Rows:
 
 
 def _networkx_rows(graph: Any, request: Request) -> Rows:
-    records = Records(row_place, "edge {}".format, list(graph), list(graph.nodes.values()))
+    records = Records(row_place, _edge_place, list(graph), list(graph.nodes.values()))
     for source, target, values in graph.edges(data=True):
         records.sources.append(source)
         records.targets.append(target)
@@ -102,20 +106,23 @@ def _networkx_rows(graph: Any, request: Request) -> Rows:
 
 
 def _igraph_rows(graph: Any, request: Request) -> Rows:
-    def values_of(items: Any) -> list[Mapping[Any, Any]]:
-        names = items.attributes()
-        columns = [items[name] for name in names]
-        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-    names = graph.vs["name"] if "name" in graph.vs.attributes() else []
+    attributes = {name: attribute_array(graph.vs[name]) for name in graph.vs.attributes()}
+    names = attributes.get("name", np.empty(0)).tolist()
     is_named = len(set(names) - {None}) == graph.vcount()
-    ids = names if is_named else list(range(graph.vcount()))
-    records = Records(row_place, "edge {}".format, ids, values_of(graph.vs))
-    for source, target in graph.get_edgelist():
-        records.sources.append(ids[source])
-        records.targets.append(ids[target])
-    records.edge_values = values_of(graph.es) or [{}] * graph.ecount()
-    return records.rows(graph.is_directed(), request)
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.uint32, 2 * graph.ecount())
+    return Rows(
+        Nodes(names if is_named else np.arange(graph.vcount())),
+        ends[0::2].copy(),
+        ends[1::2].copy(),
+        column_weights(graph.es.attributes(), graph.es.__getitem__, _edge_place, request),
+        _edge_place,
+        graph.is_directed(),
+        attributes=attributes,
+    )
+
+
+def _edge_place(edge: int) -> str:
+    return f"edge {edge}"
 
 
 def _array_rows(array: Any, request: Request) -> Rows:
@@ -142,15 +149,22 @@ def _pandas_rows(frame: Any, request: Request) -> Rows:
 
 
 def _list_rows(edges: list[Any], request: Request) -> Rows:
-    for row, edge in enumerate(edges):
-        if not isinstance(edge, tuple | list | np.ndarray) or len(edge) not in _EDGE_LENGTHS:
-            raise InputError(f"an edge is a pair or a triple, not {quoted(edge)}", row_place(row))
-    columns = [[edge[0] for edge in edges], [edge[1] for edge in edges]]
-    thirds = [edge[2] if len(edge) == 3 else None for edge in edges]
-    if any(isinstance(third, Mapping) for third in thirds):  # as from NetworkX's edges(data=True)
-        values = [third if isinstance(third, Mapping) else {} for third in thirds]
-        rows = listed_rows(range(2), columns, replace(request, weight=None))
-        return replace(rows, weights=attribute_weights(values, row_place, request))
-    if any(len(edge) == 3 for edge in edges):
-        columns.append([edge[2] if len(edge) == 3 else 1 for edge in edges])
-    return listed_rows(range(len(columns)), columns, request)
+    are_sequences = all(issubclass(kind, _EDGE_TYPES) for kind in set(map(type, edges)))
+    lengths = set(map(len, edges)) if are_sequences else {0}
+    if not lengths <= _EDGE_LENGTHS:
+        row = next(
+            at
+            for at, edge in enumerate(edges)
+            if not isinstance(edge, _EDGE_TYPES) or len(edge) not in _EDGE_LENGTHS
+        )
+        raise InputError(f"an edge is a pair or a triple, not {quoted(edges[row])}", row_place(row))
+    ends = [list(map(itemgetter(end), edges)) for end in (0, 1)]
+    if 3 not in lengths:
+        return listed_rows(range(2), ends, request)
+    thirds = [edge[2] if len(edge) == 3 else 1 for edge in edges]
+    if not any(issubclass(kind, Mapping) for kind in set(map(type, thirds))):
+        return listed_rows(range(3), [*ends, thirds], request)
+    # As from NetworkX's edges(data=True).
+    values = [third if isinstance(third, Mapping) else {"weight": third} for third in thirds]
+    rows = listed_rows(range(2), ends, replace(request, weight=None))
+    return replace(rows, weights=attribute_weights(values, row_place, request))

@@ -1,6 +1,7 @@
 """Typed tables of edges: data frames, Parquet, arrays and lists."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -110,7 +111,10 @@ def directions(words: list[Any], place: Place) -> Flags:
 
 
 def _plain(column: Column) -> Column:
-    """Return whole Arrow columns of numbers as NumPy arrays, and of text as lists of chunks."""
+    """Return gapless numbers as a NumPy array, Arrow's text as it is, and the rest as a list."""
+    if isinstance(column, list) and set(map(type, column)) == {int}:
+        with suppress(OverflowError):
+            return np.array(column, np.int64)
     if not hasattr(column, "chunks"):
         return column
     import pyarrow as pa

@@ -1,8 +1,9 @@
 """Graphs that declare their nodes and give each node and edge a set of named values."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -67,15 +68,27 @@ class Records:
 def attribute_weights(
     edge_values: Sequence[Mapping[Any, Any]], place: Place, request: Request
 ) -> Floats | None:
-    """Return the weights among the named values of each edge. An edge without one weighs 1."""
+    """Return the weights among the named values of each edge."""
+    if not edge_values:
+        return None
+    names = dict.fromkeys(chain.from_iterable(edge_values))
+    return column_weights(
+        names, lambda name: map(methodcaller("get", name), edge_values), place, request
+    )
+
+
+def column_weights(
+    names: Iterable[Any], column: Callable[[Any], Iterable[Any]], place: Place, request: Request
+) -> Floats | None:
+    """Return the weights among the edge attributes of these names. An edge without one weighs 1."""
     samples = {
-        name: list(islice((values[name] for values in edge_values if name in values), _SAMPLE))
-        for name in dict.fromkeys(chain.from_iterable(edge_values))
+        name: list(islice((value for value in column(name) if value is not None), _SAMPLE))
+        for name in names
     }
-    name = choose_weight_attribute(samples, request) if edge_values else None
+    name = choose_weight_attribute(samples, request)
     if name is None:
         return None
-    weights = [values.get(name) for values in edge_values]
+    weights = list(column(name))
     if missing := weights.count(None):
         request.note(f"Gave a weight of 1 to {counted(missing, 'edge')} without one.")
         weights = [1 if weight is None else weight for weight in weights]

@@ -64,7 +64,7 @@ class Search:
         self._report = report
         self._finest = finest_level(graph, objective)
         self._tallies = new_tallies(self._finest, team.size_for(self._finest.work))
-        self._gain = 0.0
+        self._iteration, self._gain = 0, 0.0
         self._stage = "Finding communities"
 
     def leiden(self, initial: Indices | None, iterations: int) -> Indices:
@@ -94,7 +94,7 @@ class Search:
 
     def _iterations(self, iterations: int) -> Iterator[int]:
         for iteration in count() if iterations == UNTIL_STABLE else range(iterations):
-            self._gain = 0.0
+            self._iteration, self._gain = iteration, 0.0
             self._stage = "Finding communities" + f", iteration {iteration + 1}" * (iterations != 1)
             yield iteration
             if iterations == UNTIL_STABLE and iteration and not self._has_gained():
@@ -192,8 +192,10 @@ class Search:
     def _refine(
         self, level: Level, order: Order, community: Indices, community_count: int
     ) -> tuple[Indices, int]:
-        # High degrees first: groups form around hubs, and the levels shrink faster.
-        communities = group_by(community, community_count, order.nodes[::-1].copy())
+        # With high degrees first, groups form around hubs and the levels shrink fast. Every other
+        # iteration goes the other way, to offer groups that the last one did not.
+        nodes = order.nodes if self._iteration % 2 else order.nodes[::-1].copy()
+        communities = group_by(community, community_count, nodes)
         group = refine(self._team, self._tallies, level, self._resolution, community, communities)
         group_count = renumber(group, len(group))
         # If no two nodes gain by joining, the next level would be this one again.

@@ -81,13 +81,18 @@ def _is_header(text: bytes, layout: Layout, request: Request) -> bool:
         return True
 
     is_above_numbers = [_is_above_numbers(cell, at, body) for at, cell in enumerate(cells)]
-    if any(is_above_numbers[:2]):
+    is_code_like = any(
+        "0" in _shape(cell) and _shape(cell) == _shape(row.cells[at])
+        for row in body[:1]
+        for at, cell in enumerate(ends[: len(row.cells)])
+    )
+    if any(is_above_numbers[:2]) and not is_code_like:
         return True
     if any(cell in row.cells[:2] for row in body for cell in ends):
         return False
     if not layout.is_whole and any(_stands_twice(text, cell) for cell in ends):
         return False
-    if any(is_above_numbers):
+    if any(is_above_numbers[2:]):
         return True
     if any(map(is_number, cells)):
         return False
