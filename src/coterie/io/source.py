@@ -2,7 +2,9 @@
 
 import codecs
 import gzip
+import io
 import os
+import shutil
 import sys
 from typing import IO, Any
 
@@ -12,6 +14,7 @@ from coterie.io.request import Request
 
 Source = str | os.PathLike[str] | IO[Any]
 
+_PIECE_BYTES = 2**18
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
@@ -31,10 +34,10 @@ def bytes_of(source: Source) -> bytes:
     """Return all that a source holds, unpacked if it is gzipped."""
     try:
         if source == "-":
-            data = sys.stdin.buffer.read()
+            data = _all_of(sys.stdin.buffer)
         elif isinstance(source, str | os.PathLike):
             with open(os.path.expanduser(source), "rb") as file:
-                data = file.read()
+                data = _all_of(file)
         else:
             content = source.read()
             data = content.encode() if isinstance(content, str) else content
@@ -44,8 +47,15 @@ def bytes_of(source: Source) -> bytes:
         raise InputError(f"it cannot be read ({error.strerror or error})") from None
     if data.startswith(_GZIP_SIGNATURE):
         with decoding("gzip file"):
-            data = gzip.decompress(data)
+            data = _all_of(gzip.GzipFile(fileobj=io.BytesIO(data)))
     return data
+
+
+def _all_of(file: Any) -> bytes:
+    """Read piece by piece, since one read of gigabytes would not heed Ctrl-C."""
+    content = io.BytesIO()
+    shutil.copyfileobj(file, content, _PIECE_BYTES)
+    return content.getvalue()
 
 
 def as_utf8(data: bytes, request: Request) -> bytes:
