@@ -80,6 +80,20 @@ def test_a_graph_without_edges(run, write):
     assert run("detect", path)[:2] == (0, "node,community\n")
 
 
+def test_a_name_with_a_comma_reads_as_one(run, write):
+    assert '"I, Robot", Ubik' in run("detect", write('from,to\n"I, Robot",Ubik\n'))[2]
+
+
+@pytest.mark.process
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
+def test_a_full_disk_behind_standard_output():
+    with open("/dev/full", "wb") as full:
+        command = [*PROGRAM, "detect", "karate"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 1
+    assert done.stderr.endswith("coterie: No space left on device.\n")
+
+
 def test_names_cannot_drive_the_terminal(run, write):
     assert "a\\x1b[2J" in run("detect", write("from,to\na\x1b[2J,b\n"))[2]
 

@@ -62,6 +62,9 @@ def run() -> NoReturn:
         status = _INTERRUPTED
     except BrokenPipeError:
         status = _PIPE_CLOSED
+    except OSError as error:  # such as a full disk behind standard output
+        say(sys.stderr, [f"coterie: {error.strerror or error}."])
+        status = _FAILED
     except MemoryError:
         say(sys.stderr, ["coterie: there is not enough memory for this graph."])
         status = _FAILED

@@ -72,4 +72,5 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
 
 
 def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+    short = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
+    return f'"{short}"' if "," in short else short
