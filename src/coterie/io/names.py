@@ -48,9 +48,8 @@ def number_integers(team: Team, chunks: list[Numbers]) -> tuple[Nodes, Indices]:
     work = sum(map(len, chunks))
     bounds = team.map(work, lambda chunk: (chunk.min(initial=0), chunk.max(initial=0)), chunks)
     lowest, highest = int(np.min(bounds, initial=0)), int(np.max(bounds, initial=0))
-    if lowest == 0 and highest < min(
-        2 * work + _DENSE_SLACK, 2**31
-    ):  # the names can index an array
+    can_index_array = lowest == 0 and highest < min(2 * work + _DENSE_SLACK, 2**31)
+    if can_index_array:
         is_used = _used(team, chunks, highest + 1)
         rank = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
         return Nodes(np.flatnonzero(is_used)), _ranked(team, chunks, rank)

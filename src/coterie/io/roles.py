@@ -124,11 +124,10 @@ def _no_ends(names: Sequence[Any]) -> InputError:
 
 
 def _refuse_matrix(samples: Sequence[Sequence[Any]]) -> None:
-    values = {str(value).lower() for sample in samples[1:] for value in sample[:5]} - {
-        "true",
-        "false",
-    }
-    if len(samples) >= _MATRIX_WIDTH and samples[0] and all(map(is_number, values)):
+    if len(samples) < _MATRIX_WIDTH or not samples[0]:
+        return
+    values = {str(value).lower() for sample in samples[1:] for value in sample[:5]}
+    if all(map(is_number, values - {"true", "false"})):
         raise InputError(
             "this wide table of numbers may be a matrix; for edges name source= and target= "
             "(--source, --target), and for a matrix pass an array or format='matrix' (--format)"

@@ -72,11 +72,10 @@ def floats_from_strings(
         request.decimal is None and semicolons and any(b"," in _bytes_of(chunk) for chunk in trial)
     )
     mark: DecimalMark = request.decimal or ("," if has_commas else ".")
+    respell = partial(_with_point, mark=mark)
     try:
-        _cast(
-            request, trial, partial(_with_point, mark=mark)
-        )  # failing is slow, so try a few first
-        floats = _cast(request, chunks, partial(_with_point, mark=mark))
+        _cast(request, trial, respell)  # failing is slow, so try a few rows first
+        floats = _cast(request, chunks, respell)
     except pa.ArrowInvalid:  # thousands are grouped, the mark is the other one, or there is a fault
         mark = _decimal_mark(request.team, column, place, request.decimal, semicolons=semicolons)
         floats = _cast(

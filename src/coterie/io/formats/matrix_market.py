@@ -11,7 +11,7 @@ from coterie.io.rows import UNLISTED_NODES, Rows, check_claim
 
 # Network Repository writes the banner with one percent sign.
 _BANNER = re.compile(rb"\A\s*%+\s*MatrixMarket", re.IGNORECASE)
-_COMMENTS = re.compile(rb"(?:\s*%[^\n]*)*")
+_COMMENTS = re.compile(rb"(?:\s*%[^\n]*)+")
 _ENTRY = re.compile(rb"^[ \t]*([0-9]+)[ \t]+([0-9]+)", re.MULTILINE)
 
 
@@ -48,7 +48,8 @@ def read_matrix_market(text: bytes, request: Request) -> Rows:
 
 def _refuse_cut_values(text: bytes, field: str) -> None:
     """SciPy reads a value up to its first stray character, so 1,5 would silently be 1."""
-    start = len(text) - len(_COMMENTS.sub(b"", text, count=1))
+    comments = _COMMENTS.match(text)
+    start = comments.end() if comments else 0
     allowed = b"0123456789+- \t\n" + b".eEnaNAifIFtyTY" * (field != "integer")
     if strays := text[start:].translate(None, allowed):
         line = text.count(b"\n", 0, text.index(strays[:1], start)) + 1

@@ -135,10 +135,12 @@ def _are_respelt(row_names: list[str], column_names: list[str]) -> bool:
 
 
 def _refuse_misplaced_row_names(header: Row, body: list[Row]) -> None:
+    if not is_number(body[0].cells[0]):
+        return
     names = {cell for cell in header.cells if not is_number(cell)} - {""}
     for column in range(1, len(header.cells)):
         below = {cell for row in body for cell in row.cells[column : column + 1]}
-        if len(below) == len(body) > 1 and below <= names and is_number(body[0].cells[0]):
+        if len(below) == len(body) > 1 and below <= names:
             cause = f"this is a matrix whose rows are named in column {column + 1}, not the first"
             raise InputError(cause, f"line {header.line}")
 
