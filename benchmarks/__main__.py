@@ -7,19 +7,25 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-import coterie as co
 from benchmarks import files, methods
 
-_PACKAGES = "coterie numba igraph networkit networkx piaso-tools polars sc-cluster-libreville"
+_PACKAGES = (
+    "coterie numba igraph networkit networkx piaso-tools polars pyamg sc-cluster-libreville "
+    "scikit-learn scipy"
+)
 
 
 def main() -> None:
     """Run one benchmark."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("what", choices=[*co.METHODS, *files.BENCHMARKS], help="a method or a job")
+    parser.add_argument(
+        "what", choices=[*methods.NAMES, *files.BENCHMARKS], help="a method or a job"
+    )
     parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
+    parser.add_argument("--limit", type=float, help="leave out a peer that takes more seconds")
+    parser.add_argument("--no-memory", dest="memory", action="store_false", help="save a run")
     parser.add_argument("--edges", type=int, help="for a job: the size of the generated file")
     parser.add_argument("--folder", type=Path, help="where to keep generated files between runs")
     arguments = parser.parse_intermixed_args()
@@ -29,11 +35,19 @@ def main() -> None:
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{package} {metadata.version(package)}")
     print(", ".join(versions), end="\n\n")
-    if arguments.what in co.METHODS:
+    if arguments.what in methods.NAMES:
         graphs = arguments.graphs or ["lfr", "knn"]
-        methods.compare(arguments.what, graphs, arguments.threads, arguments.repeats)
+        methods.compare(
+            arguments.what,
+            graphs,
+            arguments.threads,
+            arguments.repeats,
+            arguments.memory,
+            arguments.limit,
+        )
     else:
         files.run(arguments.what, arguments.edges, arguments.folder, arguments.repeats)
 
 
-main()
+if __name__ == "__main__":
+    main()

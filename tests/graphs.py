@@ -4,6 +4,7 @@ from itertools import combinations
 
 import networkx as nx
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import coterie as co
@@ -79,3 +80,21 @@ def labelled_graphs(draw):
 
 resolutions = st.sampled_from([0.0, 0.1, 0.5, 1.0, 2.0, 10.0])
 objectives = st.sampled_from(["modularity", "cpm"])
+
+
+def random_graph(seed, weighted=False, most_nodes=40):
+    """Return a simple graph, from forest-like and disconnected to dense."""
+    random = np.random.default_rng(seed)
+    node_count = int(random.integers(4, most_nodes))
+    graph = nx.gnm_random_graph(node_count, int(node_count * random.uniform(0.6, 4)), seed=seed)
+    for _, _, attributes in graph.edges(data=True):
+        attributes["weight"] = random.uniform(0.1, 5) if weighted else 1
+    return graph
+
+
+def cut_weight(graph, partition):
+    return nx.cut_size(graph, partition[0], weight="weight")
+
+
+seeded = pytest.mark.parametrize("seed", range(20))
+either_weight = pytest.mark.parametrize("weighted", [False, True])

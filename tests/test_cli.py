@@ -48,6 +48,33 @@ def test_several_outputs(run, tmp_path):
     assert co.load(paths[1]) == expected
 
 
+@pytest.mark.parametrize("method", co.METHODS)
+def test_every_method_runs(run, method):
+    flags = "--method", method.replace("_", "-"), "--threads", 1, "--seed", 0
+    status, out, err = run("detect", "karate", *flags)
+    expected = co.detect(co.datasets.karate(), method)
+    rows = [f"{node},{community}" for node, community in expected.to_frame().rows()]
+    assert (status, out.splitlines()) == (0, ["node,community", *rows])
+    assert f"{method} found {len(expected)} communit" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("-m spectral-bisection --sizes 10 24", "        24  "),
+        ("-m kernighan-lin --sizes 10,24", "        24  "),
+        ("-m ravasz -k 7 --linkage single", "7 communities"),
+        ("-m clique-percolation --size 3", "2 nodes in several, 2 in none"),
+        ("-m label-propagation --mode sync --max-sweeps 1", "still changing after 1 sweep"),
+        ("-m components --directed", "summed the two directions"),
+        ("-m kernighan-lin --sizes ten", "'ten' is not whole numbers"),
+        ("-m components --k 2", "components has no option 'k'"),
+    ],
+)
+def test_the_classical_methods_flags(run, flags, said):
+    assert said in run("detect", "karate", *flags.split())[2]
+
+
 def test_options_reach_the_method(run):
     flags = "--method louvain --resolution 0.2 --objective cpm --iterations -1 --seed 3 --threads 1"
     summary = json.loads(

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from graphs import TWO_TRIANGLES, H, P, W, groups, multigraphs, planted
 from hypothesis import given
+from hypothesis import strategies as st
 
 import coterie as co
 from coterie.methods.registry import options_of
@@ -22,7 +23,17 @@ def methods_with(option):
     return pytest.mark.parametrize("method", found)
 
 
-every_method = pytest.mark.parametrize("method", co.METHODS.values())
+def methods_but(*names):
+    found = [method for name, method in co.METHODS.items() if name not in names]
+    return pytest.mark.parametrize("method", found)
+
+
+every_method = methods_but()
+every_partition = methods_but("clique_percolation")
+# These are free to choose the number of communities, and choose by density or modularity.
+every_search = methods_but(
+    "clique_percolation", "components", "kernighan_lin", "spectral_bisection"
+)
 
 
 @every_method
@@ -32,7 +43,7 @@ def test_is_exported_and_documents_its_options(method):
     assert all(f"    {option}: " in method.__doc__ for option in options_of(method))
 
 
-@every_method
+@every_partition
 @given(multigraphs())
 def test_result_is_a_numbered_partition_with_its_true_modularity(method, graph):
     result = method(graph)
@@ -47,7 +58,8 @@ def test_result_is_plain_data_that_repeats_itself(method):
     result = method(KARATE)
     copy = pickle.loads(pickle.dumps(result))
     assert copy == result == co.detect(KARATE, result.method, **result.params)
-    for array in (result.labels, result.sizes, copy.labels, copy.sizes):
+    held = "labels" if isinstance(result, co.Partition) else "sizes"
+    for array in (getattr(result, held), result.sizes, getattr(copy, held), copy.sizes):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
     with pytest.raises(AttributeError):
@@ -56,17 +68,36 @@ def test_result_is_plain_data_that_repeats_itself(method):
     assert result == copy
 
 
-@every_method
-@pytest.mark.parametrize("scale", [1, 1e-200, 1e300, 1e-310])
-def test_any_scale_of_weights(method, scale):
+every_scale = pytest.mark.parametrize("scale", [1, 1e-200, 1e300, 1e-310])
+
+
+# On a cycle, agglomerative rightly pairs nodes two steps apart. A sign cannot split W in thirds.
+@methods_but(
+    *("clique_percolation", "components", "kernighan_lin", "spectral_bisection"),
+    *("agglomerative", "leading_eigenvector"),
+)
+@every_scale
+def test_weights_count_at_any_scale(method, scale):
     result = method([(source, target, weight * scale) for source, target, weight in W])
     assert groups(result) == groups([{1, 2}, {3, 4}, {5, 0}])
     assert result.modularity == pytest.approx(17 / 30)
+
+
+@every_method
+@pytest.mark.parametrize("scale", [2.0**-700, 2.0**900])
+def test_the_scale_of_weights_changes_nothing(method, scale):
+    graph = co.datasets.les_miserables()
+    assert np.array_equal(method(graph.to_scipy() * scale).members(), method(graph).members())
+
+
+@methods_but("clique_percolation", "components")
+@every_scale
+def test_a_bridge_is_cut_at_any_scale(method, scale):
     result = method([(*edge, scale) for edge in H])
     assert (list(result), result.modularity) == (P, pytest.approx(0.355))
 
 
-@every_method
+@every_partition
 @pytest.mark.parametrize("node_count", [0, 1, 3])
 def test_nothing_to_cluster(method, node_count):
     result = method(nx.empty_graph(node_count))
@@ -74,10 +105,14 @@ def test_nothing_to_cluster(method, node_count):
     assert math.isnan(result.modularity)
 
 
-@every_method
-def test_isolated_nodes_and_separate_components(method):
+@every_search
+def test_isolated_nodes_are_communities(method):
     result = method(co.as_graph(H, nodes=[7]))
     assert (list(result), result.modularity) == ([*P, {7}], pytest.approx(0.355))
+
+
+@every_partition
+def test_separate_components(method):
     result = method(TWO_TRIANGLES)
     assert (len(result), result.modularity) == (2, 0.5)
 
@@ -86,7 +121,8 @@ def test_isolated_nodes_and_separate_components(method):
 def test_names_come_back_exactly(method):
     names = [1, "1", (1, 2), "007", "NA", -5, 2**63]
     result = method([(names[source], names[target]) for source, target in H])
-    assert list(result) == [set(names[:4]), set(names[4:])]
+    expected = [names] if method is co.components else [names[:4], names[4:]]
+    assert list(result) == list(map(set, expected))
     assert sorted(map(repr, result.nodes)) == sorted(map(repr, names))
     assert result.to_frame()["node"].to_list() == list(result.to_dict()) == result.nodes
 
@@ -116,7 +152,7 @@ def test_every_kind_of_seed_repeats(method):
     for make in (lambda: 0, lambda: 2**40, lambda: np.int64(7), lambda: np.random.default_rng(3)):
         assert method(graph, seed=make()) == method(graph, seed=make())
     assert method(graph) == method(graph, seed=0)
-    assert len({method(graph, seed=seed).labels.tobytes() for seed in range(5)}) > 1
+    assert len({method(graph, seed=seed).members().tobytes() for seed in range(5)}) > 1
     fresh = method(graph, seed=None)
     assert method(graph, **fresh.params) == fresh
 
@@ -124,9 +160,14 @@ def test_every_kind_of_seed_repeats(method):
 @methods_with("threads")
 @pytest.mark.parametrize("kind", ["grid", "planted", "weighted and directed"])
 def test_threads_change_nothing(method, kind):
-    edges = planted(20_000, 200_000)
+    # Each graph is the least on which the method uses several threads.
+    shrink = {co.girvan_newman: 15, co.leading_eigenvector: 4, co.spectral: 3}.get(method, 1)
+    edges = planted(
+        20_000 // shrink**2 // 50 * 50 + 200 * (shrink > 1),
+        200_000 // shrink**2 * (1 + (shrink > 4)),
+    )
     if kind == "grid":
-        grid = np.arange(90_000).reshape(300, 300)
+        grid = np.arange((300 // shrink) ** 2).reshape(300 // shrink, -1)
         sources, targets = np.append(grid[1:], grid[:, 1:]), np.append(grid[:-1], grid[:, :-1])
         edges = np.column_stack([sources, targets])
     elif kind != "planted":
@@ -143,6 +184,38 @@ def test_progress_is_reported(method):
     assert 0 <= min(shares) < max(shares) <= 1
 
 
+@methods_with("k")
+@given(multigraphs(), st.data())
+def test_k_is_exact(method, graph, data):
+    k = data.draw(st.integers(1, len(graph)))
+    result = method(graph, k=k)
+    assert len(result) == k
+    assert result.modularity == pytest.approx(nx.community.modularity(graph, result), abs=1e-12)
+    assert method(graph, **result.params) == result
+    with pytest.raises(co.CoterieError, match=f"k is {len(graph) + 1}.*only {len(graph)} node"):
+        method(graph, k=len(graph) + 1)
+
+
+@methods_with("k")
+@pytest.mark.parametrize("graph", [nx.complete_graph(6), nx.empty_graph(6), nx.star_graph(5)])
+def test_k_is_exact_despite_ties(method, graph):
+    assert [len(method(graph, k=k)) for k in range(1, 7)] == [1, 2, 3, 4, 5, 6]
+
+
+@methods_but("leiden", "louvain", "greedy_modularity")
+def test_a_method_without_a_directed_form_sums_and_says_so(method):
+    arcs = [*H, *(edge[::-1] for edge in H[:3])]
+    directed, summed = method(nx.DiGraph(arcs)), method(nx.MultiGraph(arcs))
+    assert list(directed) == list(summed)
+    assert "summed the two directions" in directed.notes[0]
+    assert summed.notes == ()
+
+
+@every_method
+def test_one_call_suits_any_method(method):
+    assert method(KARATE, seed=0, threads=1, progress=False) == method(KARATE)
+
+
 @pytest.mark.parametrize(
     ("option", "value"),
     [
@@ -157,6 +230,16 @@ def test_progress_is_reported(method):
         ("seed", "a"),
         ("objective", "cmp"),
         ("resolutoin", 1),
+        ("k", 0),
+        ("k", 2.5),
+        ("size", 1),
+        ("sizes", (3, 3)),
+        ("sizes", (0, 7)),
+        ("sizes", 7),
+        ("linkage", "ward"),
+        ("max_sweeps", 0),
+        ("regularization", -1),
+        ("force", "no"),
     ],
 )
 @every_method

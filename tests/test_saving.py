@@ -178,3 +178,52 @@ def test_links_and_permissions_survive(write, tmp_path):
     co.leiden(H).save(tmp_path / "link.csv")
     assert target.read_text().startswith("node,community")
     assert target.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("extension", ["json", "parquet"])
+@pytest.mark.parametrize("method", co.METHODS.values())
+@pytest.mark.parametrize("graph", [nx.DiGraph(H), nx.Graph(), nx.empty_graph(1), nx.empty_graph(3)])
+def test_every_methods_result_is_saved_whole(tmp_path, extension, method, graph):
+    result = method(
+        graph, **{"sizes": (3, 4)} if graph.edges and method is co.kernighan_lin else {}
+    )
+    result.save(tmp_path / f"groups.{extension}")
+    loaded = co.load(tmp_path / f"groups.{extension}")
+    assert loaded == result
+    for part in ("notes", "converged", "dendrogram"):
+        assert getattr(loaded, part, None) == getattr(result, part, None)
+    if getattr(result, "dendrogram", None):
+        assert loaded.dendrogram.cut() == result.dendrogram.cut()
+
+
+@pytest.mark.parametrize("group", [-1, 0.5, 7, 99, None, "again"])
+def test_damaged_merges_are_refused(tmp_path, group):
+    path = tmp_path / "groups.json"
+    co.ravasz(H).save(path)
+    saved = json.loads(path.read_text())
+    firsts = saved["columns"]["merge_first"]
+    firsts[0] = firsts[1] if group == "again" else group
+    path.write_text(json.dumps(saved))
+    with pytest.raises(co.CoterieError, match="do not form a dendrogram"):
+        co.load(path)
+
+
+BOW_TIE = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d"), ("d", "e"), ("e", "c"), ("e", "f")]
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx"])
+def test_a_cover_has_a_row_for_each_membership(tmp_path, extension):
+    co.clique_percolation(BOW_TIE).save(tmp_path / f"cover.{extension}")
+    loaded = co.load(tmp_path / f"cover.{extension}")
+    assert (type(loaded), list(loaded)) == (co.Cover, [set("abc"), set("cde")])
+    with pytest.raises(co.CoterieError, match="'c' has more than one label"):
+        co.modularity(BOW_TIE, tmp_path / f"cover.{extension}")
+
+
+@pytest.mark.parametrize(
+    ("extension", "read"), [("graphml", nx.read_graphml), ("gexf", nx.read_gexf)]
+)
+def test_a_cover_beside_its_graph(tmp_path, extension, read):
+    co.clique_percolation(BOW_TIE).save(tmp_path / f"cover.{extension}", graph=BOW_TIE)
+    found = nx.get_node_attributes(read(tmp_path / f"cover.{extension}"), "community")
+    assert found == {"a": "0", "b": "0", "c": "0 1", "d": "1", "e": "1"}

@@ -6,6 +6,8 @@
 """
 
 from coterie import datasets
+from coterie.core.cover import Cover
+from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
@@ -13,23 +15,57 @@ from coterie.io.convert import as_graph
 from coterie.io.read import read
 from coterie.io.results import load
 from coterie.measures.modularity import modularity
+from coterie.methods.agglomerative import agglomerative
+from coterie.methods.clique_percolation import clique_percolation
+from coterie.methods.components import components
+from coterie.methods.girvan_newman import girvan_newman
+from coterie.methods.greedy_modularity import greedy_modularity
+from coterie.methods.kernighan_lin import kernighan_lin
+from coterie.methods.label_propagation import label_propagation
+from coterie.methods.leading_eigenvector import leading_eigenvector
 from coterie.methods.leiden import leiden
 from coterie.methods.louvain import louvain
+from coterie.methods.ravasz import ravasz
 from coterie.methods.registry import METHODS, detect
+from coterie.methods.spectral import spectral
+from coterie.methods.spectral_bisection import spectral_bisection
+from coterie.structure.betweenness import edge_betweenness
+from coterie.structure.cliques import maximal_cliques
+from coterie.structure.coloring import greedy_coloring
+from coterie.structure.triangles import triangles
+from coterie.vectors.fiedler import fiedler
 
 __version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
     "CoterieError",
+    "Cover",
+    "Dendrogram",
     "Graph",
     "Partition",
+    "agglomerative",
     "as_graph",
+    "clique_percolation",
+    "components",
     "datasets",
     "detect",
+    "edge_betweenness",
+    "fiedler",
+    "girvan_newman",
+    "greedy_coloring",
+    "greedy_modularity",
+    "kernighan_lin",
+    "label_propagation",
+    "leading_eigenvector",
     "leiden",
     "load",
     "louvain",
+    "maximal_cliques",
     "modularity",
+    "ravasz",
     "read",
+    "spectral",
+    "spectral_bisection",
+    "triangles",
 ]

@@ -10,11 +10,10 @@ from coterie.cli.graph_input import add_graph_arguments, read_graph
 from coterie.cli.summary import summarise, summary_lines
 from coterie.cli.terminal import say
 from coterie.core.errors import CoterieError
-from coterie.core.options import checked_option
 from coterie.io.faults import reading
 from coterie.io.results import EXTENSIONS, checked_destination, save
 from coterie.io.writers.tables import write_csv
-from coterie.methods.registry import DEFAULT_METHOD, METHODS, method_named, options_of
+from coterie.methods.registry import DEFAULT_METHOD, METHODS, checked_options, method_named
 from coterie.runtime.progress import reporter
 
 
@@ -38,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"Where to write the result: {', '.join(EXTENSIONS)}. May be repeated.",
     )
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
-    group = parser.add_argument_group("method options")
+    group = parser.add_argument_group("method options", "'coterie methods' lists those of each.")
     names = ["progress"]
-    for function in METHODS.values():
+    for function in (METHODS[DEFAULT_METHOD], *METHODS.values()):
         names += add_flags(group, function, skipped=names)
     parser.set_defaults(method_options=names)
     add_graph_arguments(parser)
@@ -49,27 +48,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
     method = method_named(parsed.method)
-    options = {
-        name: checked_option(name, value)
-        for name, value in given(parsed, parsed.method_options).items()
-    }
+    options = checked_options(method, given(parsed, parsed.method_options))
     _check_outputs(parsed)
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
-        if "progress" in options_of(method):
-            options["progress"] = report
-        partition = method(graph, **options)
+        result = method(graph, **options, progress=report)
         report("Writing", 0.0)
-        save(partition, parsed.output, graph)
+        save(result, parsed.output, graph)
 
-    summary = summarise(parsed.graph, graph, partition, parsed.output)
+    summary = summarise(parsed.graph, graph, result, parsed.output)
     if parsed.json:
         print(json.dumps(summary, allow_nan=False, default=str))
     elif parsed.output or sys.stdout.isatty():
         say(sys.stdout, summary_lines(summary, graph))
     else:
         with reading("standard output"):
-            write_csv(sys.stdout.buffer, partition)
+            write_csv(sys.stdout.buffer, result)
         say(sys.stderr, summary_lines(summary, graph))
 
 

@@ -10,6 +10,18 @@ import docstring_parser
 from coterie.methods.registry import options_of
 
 
+class _WholeNumbers(argparse.Action):
+    """Takes `10 24` and `10,24` alike."""
+
+    def __call__(self, _parser: Any, parsed: Any, words: Any, _flag: Any = None) -> None:
+        try:
+            setattr(parsed, self.dest, tuple(map(int, " ".join(words).replace(",", " ").split())))
+        except ValueError:
+            raise argparse.ArgumentError(
+                self, f"{' '.join(words)!r} is not whole numbers"
+            ) from None
+
+
 def dashed(name: str) -> str:
     """Return a Python name as the command line spells it."""
     return name.replace("_", "-")
@@ -32,6 +44,7 @@ def add_flags(group: Any, function: Callable[..., Any], skipped: Collection[str]
         if type(option.default) in (int, float, str):
             text += f" Default: {option.default}."
         group.add_argument(
+            *[f"-{name}"] * (len(name) == 1),
             f"--{dashed(name)}",
             default=argparse.SUPPRESS,
             help=text.replace("%", "%%"),
@@ -50,6 +63,8 @@ def _parsing(option: inspect.Parameter) -> dict[str, Any]:
     for alternative in alternatives:
         if get_origin(alternative) is Literal:
             return {"choices": get_args(alternative)}
+    if tuple[int, int] in alternatives:
+        return {"action": _WholeNumbers, "nargs": "+", "metavar": "N"}
     if bool in alternatives:
         return {"action": argparse.BooleanOptionalAction}
     if str not in alternatives:

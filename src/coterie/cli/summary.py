@@ -6,32 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from coterie.core.adjacency import induced, row_sums
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.core.result import Result
 from coterie.io.source import name_of
-from coterie.measures.modularity import inner_strengths
-from coterie.runtime.threads import Team
 
 _COMMUNITIES_SHOWN = 8
 _MEMBERS_SHOWN = 4
 _LONGEST_NAME = 32
 
 
-def summarise(
-    source: str, graph: Graph, partition: Partition, outputs: list[str]
-) -> dict[str, Any]:
+def summarise(source: str, graph: Graph, result: Result, outputs: list[str]) -> dict[str, Any]:
     """Return the summary as JSON values."""
-    with Team(1) as team:
-        inner = inner_strengths(team, graph, partition.labels.astype(np.uint32))
+    shown = result.sizes[:_COMMUNITIES_SHOWN]
     largest = []
-    for community, size in enumerate(partition.sizes[:_COMMUNITIES_SHOWN].tolist()):
-        members = np.flatnonzero(partition.labels == community)
-        leaders = members[np.argsort(-inner[members], kind="stable")[:_MEMBERS_SHOWN]]
-        largest.append(
-            {"community": community, "size": size, "best_connected": graph.nodes[leaders]}
-        )
-    params = partition.params
+    for community, members in enumerate(np.split(result.members(), shown.cumsum())[:-1]):
+        inner = row_sums(induced(graph.links, members.astype(np.uint32)))
+        leaders = graph.nodes[members[np.argsort(-inner, kind="stable")[:_MEMBERS_SHOWN]]]
+        largest.append({"community": community, "size": len(members), "best_connected": leaders})
+    params = result.params
     params.pop("initial", None)  # a label for each node is too long for a summary
     return {
         "graph": name_of(source),
@@ -40,13 +35,28 @@ def summarise(
         "total_weight": graph.total_weight,
         "directed": graph.directed,
         "notes": list(graph.notes),
-        "method": partition.method,
+        "method": result.method,
+        "method_notes": list(result.notes),
         "params": params,
-        "n_communities": len(partition),
-        "modularity": None if math.isnan(partition.modularity) else partition.modularity,
-        "sizes": partition.sizes.tolist(),
+        "n_communities": len(result),
+        **_particulars(result),
+        "sizes": result.sizes.tolist(),
         "largest": largest,
         "outputs": outputs,
+    }
+
+
+def _particulars(result: Result) -> dict[str, Any]:
+    if isinstance(result, Partition):
+        quality = None if math.isnan(result.modularity) else result.modularity
+        return {"modularity": quality} | (
+            {} if result.converged is None else {"converged": result.converged}
+        )
+    counts = np.bincount(result.members(), minlength=len(result.nodes))
+    return {
+        "modularity": None,
+        "n_in_several": int((counts > 1).sum()),
+        "n_in_none": int((counts == 0).sum()),
     }
 
 
@@ -56,8 +66,12 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     yield from (f"  {note}" for note in summary["notes"])
     sizes, quality = summary["sizes"], summary["modularity"]
     score = "no edges, so no modularity" if quality is None else f"modularity Q = {quality:.4f}"
+    if "n_in_none" in summary:
+        several = counted(summary["n_in_several"], "node")
+        score = f"{several} in several, {summary['n_in_none']:,} in none"
     yield ""
     yield f"{summary['method']} found {counted(len(sizes), 'community', 'communities')}; {score}"
+    yield from (f"  {note}" for note in summary["method_notes"])
     if sizes:
         yield f"  {'community':>9}  {'nodes':>9}  best connected"
     for row in summary["largest"]:

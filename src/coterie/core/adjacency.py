@@ -6,6 +6,7 @@ import numpy as np
 
 from coterie.runtime.arrays import (
     NONE,
+    Flags,
     Floats,
     Index,
     Indices,
@@ -21,6 +22,7 @@ from coterie.runtime.threads import Team, claim_range
 # Each part of a sort counts into its own array, as long as the nodes are many.
 _MOST_PARTS = 8
 _EDGES_AHEAD = 24
+_LEAST_SHARE = 1e-150
 
 
 class Adjacency(NamedTuple):
@@ -55,13 +57,70 @@ def edge_sources(rows: Adjacency) -> Indices:
     return np.repeat(identity(len(rows.offsets) - 1), np.diff(rows.offsets))
 
 
+def edges_once(links: Adjacency) -> tuple[Indices, Indices, Floats]:
+    """Return the lower end, the higher end and the weight of each edge of symmetric rows."""
+    sources = edge_sources(links)
+    once = sources < links.neighbours
+    return sources[once], links.neighbours[once], edge_weights(links)[once]
+
+
+def as_matrix(rows: Adjacency) -> Any:
+    """Return a new SciPy CSR array."""
+    from scipy import sparse
+
+    index_type = np.int32 if len(rows.neighbours) < 2**31 else np.int64
+    arrays = edge_weights(rows), rows.neighbours.astype(index_type), rows.offsets.astype(index_type)
+    return sparse.csr_array(arrays, shape=(len(rows.offsets) - 1,) * 2)
+
+
+def as_rows(matrix: Any) -> Adjacency:
+    """Return the rows of a SciPy CSR array, which lends them its weights."""
+    return Adjacency(
+        matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data, 1
+    )
+
+
+def relative(rows: Adjacency, unit: float | None = None) -> Adjacency:
+    """Return the weights as shares of a unit, by default the largest. No product underflows."""
+    shares = rows.weights / (unit or rows.weights.max(initial=0))
+    return rows._replace(weights=np.maximum(shares, _LEAST_SHARE))
+
+
+def induced(rows: Adjacency, members: Indices) -> Adjacency:
+    """Return the edges among some nodes, which are numbered by their place in `members`."""
+    room = int((rows.offsets[members + 1] - rows.offsets[members]).sum())
+    weights = np.empty(room + 1, rows.weights.dtype) if rows.weight_step else rows.weights
+    inner = Adjacency(
+        new_indices(len(members) + 1), new_indices(room + 1), weights, rows.weight_step
+    )
+    place = np.zeros(len(rows.offsets) - 1, np.uint32)
+    place[members] = identity(len(members)) + 1
+    _induce(rows, members, place, inner)
+    length = inner.offsets[-1]
+    return inner._replace(
+        neighbours=inner.neighbours[:length],
+        weights=weights[:length] if rows.weight_step else weights,
+    )
+
+
+@kernel
+def cut_weight(links: Adjacency, is_second: Flags) -> float:
+    """Return the weight between the two sides of symmetric rows."""
+    cut = 0.0
+    for node in range(is_second.size):
+        if is_second[node]:
+            for edge in range(links.offsets[node], links.offsets[node + 1]):
+                cut += weight_of(links, edge) * np.float64(not is_second[links.neighbours[edge]])
+    return cut
+
+
 def row_sums(rows: Adjacency) -> Floats:
     """Return the weight of each node's edges."""
     degrees = np.diff(rows.offsets)
-    sums = degrees.astype(np.float64)
-    if rows.weight_step:
-        starts = rows.offsets[:-1][degrees > 0]
-        sums[degrees > 0] = np.add.reduceat(rows.weights, starts, dtype=rows.weights.dtype)
+    if not rows.weight_step:
+        return degrees * float(rows.weights[0])
+    sums, starts = np.zeros(len(degrees)), rows.offsets[:-1][degrees > 0]
+    sums[degrees > 0] = np.add.reduceat(rows.weights, starts, dtype=rows.weights.dtype)
     return sums
 
 
@@ -116,6 +175,19 @@ def summed(team: Team, first: Adjacency, second: Adjacency | None = None) -> Adj
     if weights.min(initial=1) == weights.max(initial=1) == 1:
         return Adjacency(offsets, neighbours, unit_weight(), 0)
     return Adjacency(offsets, neighbours, weights, 1)
+
+
+@kernel
+def _induce(rows: Adjacency, members: Indices, place_from_1: Indices, inner: Adjacency) -> None:
+    inner.offsets[0] = end = np.uint32(0)
+    for position, node in enumerate(members):
+        for edge in range(rows.offsets[node], rows.offsets[node + 1]):
+            place = place_from_1[rows.neighbours[edge]]
+            inner.neighbours[end] = place - 1
+            if rows.weight_step:
+                inner.weights[end] = rows.weights[edge]
+            end = np.uint32(end + (place > 0))
+        inner.offsets[position + 1] = end
 
 
 @kernel

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, row_sums
+from coterie.core.adjacency import (
+    Adjacency,
+    as_matrix,
+    edge_sources,
+    edge_weights,
+    edges_once,
+    row_sums,
+)
 from coterie.core.errors import counted
 from coterie.core.nodes import Nodes
 from coterie.runtime.arrays import Floats, Indices, Numbers, read_only
@@ -80,29 +87,23 @@ class Graph:
 
     def edges(self) -> tuple[Indices, Indices, Floats]:
         """Return each edge once, as arrays of source position, target position and weight."""
-        rows = self.arcs or self.links
-        sources, looped = edge_sources(rows), np.flatnonzero(self.loops).astype(np.uint32)
-        once = slice(None) if self.directed else sources < rows.neighbours
+        arcs, looped = self.arcs, np.flatnonzero(self.loops).astype(np.uint32)
+        sources, targets, weights = (
+            (edge_sources(arcs), arcs.neighbours, edge_weights(arcs))
+            if arcs
+            else edges_once(self.links)
+        )
         return (
-            np.concatenate([sources[once], looped]),
-            np.concatenate([rows.neighbours[once], looped]),
-            np.concatenate([edge_weights(rows)[once], self.loops[looped]]),
+            np.concatenate([sources, looped]),
+            np.concatenate([targets, looped]),
+            np.concatenate([weights, self.loops[looped]]),
         )
 
     def to_scipy(self) -> "csr_array":
         """Return the adjacency matrix, with a self-loop's weight once on the diagonal."""
         from scipy import sparse
 
-        rows = self.arcs or self.links
-        index_type = np.int32 if len(rows.neighbours) < 2**31 else np.int64
-        matrix = sparse.csr_array(
-            (
-                edge_weights(rows),
-                rows.neighbours.astype(index_type),
-                rows.offsets.astype(index_type),
-            ),
-            shape=(self.n_nodes, self.n_nodes),
-        )
+        matrix = as_matrix(self.arcs or self.links)
         return matrix + sparse.diags_array(self.loops, format="csr") if self.loops.any() else matrix
 
     def to_networkx(self) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.errors import CoterieError, listed, quoted
+from coterie.core.errors import CoterieError, counted, listed, quoted
 from coterie.runtime.random import seed_number
 
 
@@ -21,12 +21,21 @@ def _is_whole(value: Any, least: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
+def _is_amount(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < math.inf
+
+
+def _whole_from(least: int) -> _Rule:
+    return _Rule(f"a whole number from {least}", lambda value: _is_whole(value, least), int)
+
+
+_COUNT_OR_NONE = _Rule(
+    "a whole number from 1",
+    lambda value: value is None or _is_whole(value, 1),
+    lambda value: value and int(value),
+)
 _RULES = {
-    "resolution": _Rule(
-        "a finite number, 0 or more",
-        lambda value: isinstance(value, Real) and 0 <= float(value) < math.inf,
-        float,
-    ),
+    "resolution": _Rule("a finite number, 0 or more", _is_amount, float),
     "iterations": _Rule(
         "a whole number from 1, or -1 to go on until nothing improves",
         lambda value: _is_whole(value, -1) and value != 0,
@@ -39,11 +48,29 @@ _RULES = {
         ),
         seed_number,
     ),
-    "threads": _Rule(
-        "a whole number from 1",
-        lambda value: value is None or _is_whole(value, 1),
-        lambda value: value and int(value),
+    "k": _COUNT_OR_NONE,
+    "threads": _COUNT_OR_NONE,
+    "max_sweeps": _whole_from(1),
+    "min_size": _whole_from(1),
+    "size": _whole_from(2),
+    "sizes": _Rule(
+        "two whole numbers from 1",
+        lambda value: (
+            value is None
+            or (
+                isinstance(value, list | tuple | np.ndarray)
+                and len(value) == 2
+                and all(_is_whole(size, 1) for size in value)
+            )
+        ),
+        lambda value: None if value is None else tuple(map(int, value)),
     ),
+    "regularization": _Rule(
+        "a finite number, 0 or more",
+        lambda value: value is None or _is_amount(value),
+        lambda value: None if value is None else float(value),
+    ),
+    "force": _Rule("True or False", lambda value: isinstance(value, bool | np.bool_), bool),
 }
 
 
@@ -62,3 +89,17 @@ def checked_choice(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
     if value not in choices:
         raise CoterieError(f"{name} must be one of {listed(choices)}, not {quoted(value)}.")
     return value
+
+
+def check_k_fits(k: int | None, node_count: int) -> None:
+    """Raise if there are too few nodes for k communities."""
+    if k is not None and k > node_count:
+        raise CoterieError(f"k is {k:,}, but the graph has only {counted(node_count, 'node')}.")
+
+
+def check_sizes_fit(sizes: tuple[int, int] | None, node_count: int) -> None:
+    """Raise if two groups of these sizes would not hold each node once."""
+    if sizes is not None and sum(sizes) != node_count:
+        raise CoterieError(
+            f"sizes add up to {sum(sizes):,}, but the graph has {counted(node_count, 'node')}."
+        )

@@ -7,7 +7,7 @@ from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
 from coterie.core.labels import labels_for
 from coterie.core.nodes import Nodes
-from coterie.core.partition import Partition
+from coterie.core.result import Result
 from coterie.io.column_names import simplified
 from coterie.io.faults import InputError, reading
 from coterie.io.formats.node_link import parse_json
@@ -37,10 +37,6 @@ def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
             f"(the graph has {attributes})."
         )
     found = read_labels(partition, graph.nodes)
-    if isinstance(found, Partition):
-        found = dict(
-            zip(matched_names(list(found.nodes), graph.nodes), found.labels.tolist(), strict=True)
-        )
     try:
         return labels_for(graph.nodes, found)
     except CoterieError as error:
@@ -49,8 +45,22 @@ def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
         ) from None
 
 
-def read_labels(path: Source, nodes: Nodes) -> Partition | dict[Any, Any]:
-    """Return a saved result whole, and any other label file as a dict that follows `nodes`."""
+def read_labels(path: Source, nodes: Nodes) -> dict[Any, Any]:
+    """Return the one label that a file gives each of its nodes, whose names follow `nodes`."""
+    found = read_memberships(path, nodes)
+    if isinstance(found, Result):
+        positions, communities = found.memberships()
+        names = matched_names(found.nodes[positions], nodes)
+        found = list(zip(names, communities.tolist(), strict=True))
+    label_of = dict(found)
+    if len(label_of) < len(found):
+        twice = next(name for name, label in found if label != label_of[name])
+        raise CoterieError(f"{name_of(path)}: the node {quoted(twice)} has more than one label.")
+    return label_of
+
+
+def read_memberships(path: Source, nodes: Nodes) -> Result | list[tuple[Any, Any]]:
+    """Return a saved result whole, and any other file as distinct pairs of node and label."""
     with Team() as team, reading(name_of(path)):
         data, extension, request = bytes_of(path), extension_of(path), Request(team)
         kind = binary_kind(data, extension) or text_kind(data, extension)
@@ -69,13 +79,11 @@ def read_labels(path: Source, nodes: Nodes) -> Partition | dict[Any, Any]:
         else:
             table = table_from_file(data, extension, nodes, request)
             names, labels = table.keys, table.columns[_label_column(list(table.columns))]
-        label_of = dict(zip(names, labels, strict=True))
-        for name, label in zip(names, labels, strict=True):
+        pairs = list(zip(names, labels, strict=True))
+        for name, label in pairs:
             if label in (None, "") or isinstance(label, list | dict):
                 raise InputError(f"the node {quoted(name)} has no label")
-            if label != label_of[name]:
-                raise InputError(f"the node {quoted(name)} has more than one label")
-        return label_of
+        return list(dict.fromkeys(pairs))
 
 
 def _label_column(names: list[str]) -> str:

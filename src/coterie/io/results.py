@@ -6,33 +6,36 @@ import secrets
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
+from coterie.core.cover import cover_of
 from coterie.core.errors import CoterieError, listed
 from coterie.core.graph import Graph
 from coterie.core.labels import labels_for
 from coterie.core.nodes import Nodes
 from coterie.core.partition import Partition, numbered_by_size
+from coterie.core.result import Result
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.faults import reading
-from coterie.io.labels import read_labels
+from coterie.io.labels import read_memberships
 from coterie.io.source import Source
 from coterie.io.writers.saved import write_json, write_parquet
 from coterie.io.writers.tables import write_csv, write_excel, write_tsv
 from coterie.io.writers.xml import write_gexf, write_graphml
+from coterie.runtime.arrays import identity
 
 Destination = str | os.PathLike[str]
 
-_TABLE_WRITERS: dict[str, Callable[[IO[bytes], Partition], None]] = {
+_TABLE_WRITERS: dict[str, Callable[[IO[bytes], Result], None]] = {
     ".csv": write_csv,
     ".tsv": write_tsv,
     ".parquet": write_parquet,
     ".json": write_json,
     ".xlsx": write_excel,
 }
-_GRAPH_WRITERS: dict[str, Callable[[IO[bytes], Partition, Graph], None]] = {
+_GRAPH_WRITERS: dict[str, Callable[[IO[bytes], Result, Graph], None]] = {
     ".graphml": write_graphml,
     ".gexf": write_gexf,
 }
@@ -56,9 +59,7 @@ def checked_destination(destination: Destination) -> Path:
     raise CoterieError(f"{given}: {cause}.")
 
 
-def save(
-    partition: Partition, destinations: Sequence[Destination], graph: GraphLike = None
-) -> None:
+def save(result: Result, destinations: Sequence[Destination], graph: GraphLike = None) -> None:
     """Write a result to several files, replacing none until all are complete."""
     paths = {checked_destination(given): Path(given) for given in destinations}
     drafts: dict[Path, Path] = {}
@@ -68,7 +69,7 @@ def save(
             with reading(str(given)), drafts[path].open("xb") as file:
                 if path.exists():
                     shutil.copymode(path, drafts[path])
-                _write(file, given.suffix.lower(), partition, graph)
+                _write(file, given.suffix.lower(), result, graph)
                 file.flush()
                 os.fsync(file.fileno())
         for path, draft in drafts.items():
@@ -82,26 +83,29 @@ def save(
             draft.unlink(missing_ok=True)
 
 
-def _write(file: IO[bytes], extension: str, partition: Partition, graph: GraphLike) -> None:
+def _write(file: IO[bytes], extension: str, result: Result, graph: GraphLike) -> None:
     if extension in _TABLE_WRITERS:
-        _TABLE_WRITERS[extension](file, partition)
+        _TABLE_WRITERS[extension](file, result)
     elif graph is None:
         raise CoterieError(f"A {extension} file holds the graph too, so save needs graph=.")
     else:
-        _GRAPH_WRITERS[extension](file, partition, as_graph(graph))
+        _GRAPH_WRITERS[extension](file, result, as_graph(graph))
 
 
-def load(path: Source) -> Partition:
-    """Read a saved result.
+def load(path: Source) -> Any:
+    """Read a saved `Partition` or `Cover`.
 
     Parquet and JSON give back an equal one. Other tables hold only the labels, so the modularity
-    comes back as NaN.
+    comes back as NaN; they are a cover if they give a node several.
     """
-    found = read_labels(path, Nodes([]))
-    if isinstance(found, Partition):
+    found = read_memberships(path, Nodes([]))
+    if isinstance(found, Result):
         return found
-    nodes = Nodes(found)
-    labels = numbered_by_size(labels_for(nodes, found))
-    if set(map(str, found.values())) == set(map(str, range(labels.max(initial=-1) + 1))):
-        labels = np.array([int(label) for label in found.values()], np.int64)
+    names, given = zip(*found, strict=True) if found else ((), ())
+    labels = numbered_by_size(labels_for(Nodes(identity(len(given))), dict(enumerate(given))))
+    if set(map(str, given)) == set(map(str, range(labels.max(initial=-1) + 1))):
+        labels = np.array(list(map(int, given)), np.int64)
+    nodes = Nodes(dict.fromkeys(names))
+    if len(nodes) < len(names):
+        return cover_of(nodes, nodes.positions(names), labels)
     return Partition(nodes, labels, math.nan)

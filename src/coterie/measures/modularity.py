@@ -42,13 +42,24 @@ def modularity(
 
 def modularity_of_labels(team: Team, graph: Graph, labels: Indices, resolution: float = 1) -> float:
     """Return the modularity of labels that are known to fit the graph."""
+    inside = inner_strengths(team, graph, labels).sum() / 2 + graph.loops.sum()
+    return modularity_with_inside(graph, labels, inside, resolution)
+
+
+def modularity_with_inside(
+    graph: Graph, labels: Indices, inside: float, resolution: float = 1
+) -> float:
+    """Return the modularity of labels that put this much weight inside communities."""
     total = graph.total_weight
     if not total:
         return math.nan
-    inside = inner_strengths(team, graph, labels).sum() / 2 + graph.loops.sum()
     label_count = int(labels.max()) + 1
-    both_ways = sum_by(labels, label_count, graph.strengths / total)
-    leaving = sum_by(labels, label_count, graph.out_strengths / total)
+    both_ways = sum_by(labels, label_count, graph.strengths) / total
+    leaving = (
+        sum_by(labels, label_count, graph.out_strengths) / total
+        if graph.directed
+        else both_ways / 2
+    )
     return float(inside / total - resolution * (leaving * (both_ways - leaving)).sum())
 
 

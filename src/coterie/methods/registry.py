@@ -2,17 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import wraps
+from functools import cache, wraps
 from types import MappingProxyType
-from typing import Any, Concatenate, Literal, ParamSpec, get_args, get_origin
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, get_args, get_origin
 
 import numpy as np
 
 from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
-from coterie.core.options import checked_choice, checked_option
+from coterie.core.options import check_k_fits, checked_choice, checked_option
 from coterie.core.partition import Partition, numbered_by_size
+from coterie.core.result import Result
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import as_labels
 from coterie.measures.modularity import modularity_of_labels
@@ -20,50 +20,74 @@ from coterie.runtime.arrays import Indices
 from coterie.runtime.threads import Team
 
 Options = ParamSpec("Options")
+Found = TypeVar("Found", bound=Result)
 
 DEFAULT_METHOD = "leiden"
 # These never change a result, so results do not record them.
 _UNRECORDED = ("threads", "progress")
+# So that one call suits any method.
+_TAKEN_BY_ALL = ("seed", "threads", "progress")
 
-_methods: dict[str, Callable[..., Partition]] = {}
-METHODS: Mapping[str, Callable[..., Partition]] = MappingProxyType(_methods)
+_methods: dict[str, Callable[..., Any]] = {}
+METHODS: Mapping[str, Callable[..., Any]] = MappingProxyType(_methods)
 
 
 def method(
-    function: Callable[Concatenate[Graph, Options], Partition],
-) -> Callable[Concatenate[GraphLike, Options], Partition]:
+    function: Callable[Concatenate[Graph, Options], Found],
+) -> Callable[Concatenate[GraphLike, Options], Found]:
     """Register a method under its function's name.
 
     The function gets a `Graph` and checked options. Its result gets the name and the options.
     """
-    name, options = function.__name__, options_of(function)
-    defaults = {option: parameter.default for option, parameter in options.items()}
-    choices = {option: choices_of(parameter) for option, parameter in options.items()}
+    name = function.__name__
+    defaults = {option: parameter.default for option, parameter in options_of(function).items()}
 
     @wraps(function)
-    def run(graph: GraphLike, **given: Any) -> Partition:
-        values = defaults.copy()
-        for option, value in given.items():
-            if option not in options:
-                raise CoterieError(f"{name} has no option {option!r}; it takes {listed(options)}.")
-            if choices[option]:
-                checked_choice(option, value, choices[option])
-            values[option] = checked_option(option, value)
+    def run(graph: GraphLike, **given: Any) -> Found:
+        values = defaults | checked_options(function, given)
         graph = as_graph(graph)
+        check_k_fits(values.get("k"), graph.n_nodes)
         params = {option: value for option, value in values.items() if option not in _UNRECORDED}
         if values.get("initial") is not None:
             values["initial"] = as_labels(graph, values["initial"])
             params["initial"] = tuple(values["initial"].tolist())
-
-        result = function(graph, **values)  # type: ignore[call-arg]
-        levels = tuple(replace(level, method=name, _params=params) for level in result.levels)
-        return replace(result, method=name, _params=params, levels=levels)
+        return function(graph, **values).stamped(method=name, _params=params)  # type: ignore[call-arg]
 
     _methods[name] = run
     return run  # type: ignore[return-value]
 
 
-def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+def sums_directions(
+    function: Callable[Concatenate[Graph, Options], Found],
+) -> Callable[Concatenate[Graph, Options], Found]:
+    """Have a method with no directed form say so when it is given a directed graph."""
+    note = (
+        f"{function.__name__} has no directed form, so it summed the two directions of each edge."
+    )
+
+    @wraps(function)
+    def run(graph: Graph, /, *args: Options.args, **options: Options.kwargs) -> Found:
+        result = function(graph, *args, **options)
+        return result.stamped(notes=(note, *result.notes)) if graph.directed else result
+
+    return run
+
+
+def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options as plain values, less the common ones that the method has no use for."""
+    options, values = options_of(function), {}
+    for option, value in given.items():
+        if option not in options and option not in _TAKEN_BY_ALL:
+            taken = listed(dict.fromkeys([*options, *_TAKEN_BY_ALL]))
+            raise CoterieError(f"{function.__name__} has no option {option!r}; it takes {taken}.")
+        if option in options and (choices := choices_of(options[option])):
+            checked_choice(option, value, choices)
+        values[option] = checked_option(option, value)
+    return {option: value for option, value in values.items() if option in options}
+
+
+@cache
+def options_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     """Return a function's keyword-only parameters."""
     parameters = inspect.signature(function).parameters
     return {name: given for name, given in parameters.items() if given.kind is given.KEYWORD_ONLY}
@@ -74,7 +98,7 @@ def choices_of(option: inspect.Parameter) -> tuple[Any, ...]:
     return get_args(option.annotation) if get_origin(option.annotation) is Literal else ()
 
 
-def method_named(name: str) -> Callable[..., Partition]:
+def method_named(name: str) -> Callable[..., Any]:
     """Return the method with this name, spelt with underscores or dashes."""
     found = METHODS.get(str(name).lower().replace("-", "_"))
     if found is None:
@@ -82,7 +106,7 @@ def method_named(name: str) -> Callable[..., Partition]:
     return found
 
 
-def detect(graph: GraphLike, method: str = DEFAULT_METHOD, **options: Any) -> Partition:
+def detect(graph: GraphLike, method: str = DEFAULT_METHOD, **options: Any) -> Any:
     """Find communities with the method of this name, passing on its options.
 
     >>> list(detect([(0, 1), (2, 3)], "louvain", seed=1))

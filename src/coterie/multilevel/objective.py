@@ -1,5 +1,6 @@
 """The objectives, which differ only in the mass that they give each node."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -18,16 +19,21 @@ def finest_level(graph: Graph, objective: Objective) -> Level:
     return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
 
 
+def two_way_strengths(graph: Graph, exponent: int = 0) -> Numbers:
+    """Return each node's k, or k + i(out - in) with directions, times 2 ** exponent."""
+    strength = np.ldexp(graph.strengths, exponent) if exponent else graph.strengths
+    if not graph.directed:
+        return strength
+    return strength + 1j * (2 * np.ldexp(graph.out_strengths, exponent) - strength)
+
+
 def _modularity_mass(graph: Graph) -> Numbers:
     """Two nodes expect k k' / 2m between them, or (out in' + in out') / m with directions.
 
-    The second is the real part of the product of k + i(out - in) and its like, over 2m. Each
-    mass takes the root of the divisor, so that no product overflows.
+    The second is the real part of the product of their two-way strengths, over 2m. Each mass takes
+    the root of the divisor, so that no product overflows.
     """
-    strength: Numbers = graph.strengths
-    if graph.directed:
-        strength = strength + 1j * (2 * graph.out_strengths - strength)
-    return strength / (np.sqrt(2 * graph.total_weight) or 1.0)
+    return two_way_strengths(graph) / (math.sqrt(2 * graph.total_weight) or 1.0)
 
 
 def _potts_mass(graph: Graph) -> Numbers:

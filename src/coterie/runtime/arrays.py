@@ -29,6 +29,11 @@ def identity(length: int) -> Indices:
     return np.arange(length, dtype=np.uint32)
 
 
+def dot(first: Floats, second: Floats) -> float:
+    """Return the inner product. The rounding of BLAS would depend on its threads."""
+    return float(np.einsum("i,i", first, second))
+
+
 def read_only(array: Array) -> Array:
     """Return a view that cannot be written to."""
     view = array.view()

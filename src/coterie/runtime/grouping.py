@@ -1,11 +1,11 @@
 """Counting sorts and renumbering of label arrays."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coterie.runtime.arrays import NONE, Indices, Numbers, new_indices
-from coterie.runtime.jit import kernel
+from coterie.runtime.jit import inlined, kernel
 
 
 class Groups(NamedTuple):
@@ -67,3 +67,21 @@ def _renumber(labels: Indices, new_label: Indices) -> int:
 def _sum_by(labels: Indices, values: Numbers, sums: Numbers) -> None:
     for position in range(labels.size):
         sums[labels[position]] += values[position]
+
+
+@inlined
+def root_of(parent: Indices, item: Any) -> Any:
+    """Return the root of an item's set, and halve the path to it."""
+    item = np.uint32(item)
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item
+
+
+@inlined
+def join(parent: Indices, root: Any, item: Any) -> Any:
+    """Join a root's set and an item's under the lower root, and return that."""
+    other = root_of(parent, item)
+    parent[max(root, other)] = min(root, other)
+    return min(root, other)

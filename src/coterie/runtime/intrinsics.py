@@ -12,17 +12,20 @@ _YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 _INT32 = ir.IntType(32)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = None) -> Any:
+    """Emit the address of `arguments[0][arguments[1]]`, taking the items to be of this kind."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.gep(array.data, [index])
+    return builder.gep(
+        builder.bitcast(array.data, kind.as_pointer()) if kind else array.data, [index]
+    )
 
 
 def _fetch_add(_typing: Any, array: Any, index: Any, amount: Any) -> Any:
     """Atomically add to array[index] and return its earlier value."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         return builder.atomic_rmw("add", address, arguments[2], "acq_rel")
 
     return array.dtype(array, index, array.dtype), generate
@@ -32,7 +35,7 @@ def _load_acquire(_typing: Any, array: Any, index: Any) -> Any:
     """Read array[index], and with it all that the thread which last added to it had written."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         return builder.load_atomic(address, "acquire", array.dtype.bitwidth // 8)
 
     return array.dtype(array, index), generate
@@ -46,7 +49,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
         function = builder.module.declare_intrinsic(
             "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, *[_INT32] * 3])
         )
-        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+        address = builder.bitcast(address_of(context, builder, signature, arguments), pointer)
         for_reading, keep_in_all_caches, as_data = _INT32(0), _INT32(3), _INT32(1)
         builder.call(function, [address, for_reading, keep_in_all_caches, as_data])
         return context.get_dummy_value()
@@ -58,11 +61,20 @@ def _load_word(_typing: Any, array: Any, index: Any) -> Any:
     """Read the eight bytes from array[index] on as one number, the first byte highest."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         word = builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
         return builder.bswap(word) if sys.byteorder == "little" else word
 
     return types.uint64(array, index), generate
+
+
+def _bit_count(_typing: Any, _bits: Any) -> Any:
+    """Count the bits that are set in a 64-bit word."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
 
 
 def _yield_processor(_typing: Any) -> Any:
@@ -77,6 +89,7 @@ def _yield_processor(_typing: Any) -> Any:
     return types.void(), generate
 
 
+bit_count: Callable[[Any], int] = intrinsic(_bit_count)
 fetch_add: Callable[[Any, Any, Any], int] = intrinsic(_fetch_add)
 load_acquire: Callable[[Any, Any], int] = intrinsic(_load_acquire)
 load_word: Callable[[Any, Any], Any] = intrinsic(_load_word)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
@@ -40,13 +40,20 @@ class Team:
     def __init__(self, threads: int | None = None) -> None:
         self._size = threads or available_threads()
         self._pool: ThreadPoolExecutor | None = None
+        self._is_closed = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_details: object) -> None:
+        self._is_closed = True
         if self._pool:
             self._pool.shutdown(wait=failure is None, cancel_futures=True)
+
+    def check_open(self) -> None:
+        """End a task of `map` whose caller has left, as after Ctrl-C."""
+        if self._is_closed:
+            raise CancelledError
 
     def size_for(self, work: int) -> int:
         """Return how many threads share this much work."""
@@ -62,6 +69,16 @@ class Team:
         own = int(is_short and len(items) <= self._size)
         running = [self._pool.submit(task, item) for item in items[own:]]
         return [task(item) for item in items[:own]] + [_result(future) for future in running]
+
+    def call(
+        self,
+        work: int,
+        task: Callable[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """Return `task(*args)`, which cannot be shared, in a way that lets Ctrl-C through."""
+        return self.map(work, lambda _: task(*args, **kwargs), [None])[0]
 
     def run(
         self,
@@ -91,9 +108,15 @@ def _result(future: Future[Result]) -> Result:
 
 
 @inlined
+def is_stopped(counters: Integers) -> bool:
+    """Return whether the run has been interrupted."""
+    return load_acquire(counters, _STOPPED) != 0
+
+
+@inlined
 def claim(counters: Integers) -> int:
     """Return the number of the next chunk, or one past any end once the run is interrupted."""
-    if load_acquire(counters, _STOPPED):
+    if is_stopped(counters):
         return PAST_ANY_END
     return fetch_add(counters, _CLAIMED, 1)
 

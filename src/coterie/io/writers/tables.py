@@ -7,9 +7,10 @@ from typing import IO, Any
 
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
-from coterie.core.partition import Partition
+from coterie.core.result import Result
 from coterie.io.faults import InputError
 from coterie.io.spreadsheet_text import guarded
+from coterie.runtime.arrays import Numbers
 
 _COLUMNS = ("node", "community")
 _EXCEL_ROWS = 2**20
@@ -30,33 +31,39 @@ def names_as_text(nodes: Nodes) -> list[str]:
     return texts
 
 
-def write_csv(file: IO[bytes], partition: Partition, delimiter: str = ",") -> None:
-    """Write a row for each node, in UTF-8."""
-    names: list[Any] = list(partition.nodes)
+def _texts_at(nodes: Nodes, positions: Numbers) -> list[str]:
+    return list(map(names_as_text(nodes).__getitem__, positions.tolist()))
+
+
+def write_csv(file: IO[bytes], result: Result, delimiter: str = ",") -> None:
+    """Write a row for each membership, in UTF-8."""
+    positions, communities = result.memberships()
+    names: list[Any] = result.nodes[positions]
     needs_quotes = False
     if set(map(type, names)) != {int}:
-        names = list(map(guarded, names_as_text(partition.nodes)))
+        names = list(map(guarded, _texts_at(result.nodes, positions)))
         needs_quotes = any(map(_NEEDS_QUOTES.search, names))
     text = io.StringIO()
     text.write(delimiter.join(_COLUMNS) + "\n")
     quoting: Any = csv.QUOTE_NONNUMERIC if needs_quotes else csv.QUOTE_MINIMAL
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting)
-    writer.writerows(zip(names, partition.labels.tolist(), strict=True))
+    writer.writerows(zip(names, communities.tolist(), strict=True))
     file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
-def write_tsv(file: IO[bytes], partition: Partition) -> None:
+def write_tsv(file: IO[bytes], result: Result) -> None:
     """Do as `write_csv`, with tabs."""
-    write_csv(file, partition, "\t")
+    write_csv(file, result, "\t")
 
 
-def write_excel(file: IO[bytes], partition: Partition) -> None:
-    """Write a sheet with a row for each node, whose name is always a text cell."""
+def write_excel(file: IO[bytes], result: Result) -> None:
+    """Write a sheet with a row for each membership. A name is always a text cell."""
     import xlsxwriter
 
-    if len(partition.nodes) >= _EXCEL_ROWS:
+    positions, communities = result.memberships()
+    if len(positions) >= _EXCEL_ROWS:
         raise InputError(f"a sheet holds only {_EXCEL_ROWS - 1:,} nodes; use CSV or Parquet")
-    names = names_as_text(partition.nodes)
+    names = _texts_at(result.nodes, positions)
     if any(len(name) > _EXCEL_CHARACTERS for name in names):
         raise InputError(f"a cell holds only {_EXCEL_CHARACTERS:,} characters; use CSV or Parquet")
     packed = io.BytesIO()
@@ -64,7 +71,7 @@ def write_excel(file: IO[bytes], partition: Partition) -> None:
         sheet = workbook.add_worksheet("nodes")
         as_text = workbook.add_format({"num_format": "@"})
         sheet.write_row(0, 0, _COLUMNS, workbook.add_format({"bold": True}))
-        for row, (name, label) in enumerate(zip(names, partition.labels.tolist(), strict=True), 1):
+        for row, (name, label) in enumerate(zip(names, communities.tolist(), strict=True), 1):
             if name.startswith("<r>") and name.endswith(
                 "</r>"
             ):  # XlsxWriter would take it for markup

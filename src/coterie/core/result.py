@@ -1,0 +1,88 @@
+"""What partitions and covers have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from coterie.core.nodes import Nodes
+from coterie.runtime.arrays import Integers, Numbers, read_only
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(ABC):
+    """Communities, as immutable data. Iterating gives each community as a set of nodes.
+
+    Attributes:
+        nodes: The graph's nodes.
+        method: The method's name.
+        notes: What the method has to say about this result, in plain sentences.
+    """
+
+    nodes: Nodes
+    method: str = field(default="", kw_only=True)
+    _params: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The options with which `detect(graph, method, **params)` repeats this result."""
+        return dict(self._params)
+
+    @property
+    def sizes(self) -> Integers:
+        """The number of nodes in each community."""
+        return read_only(self._sizes)
+
+    @property
+    @abstractmethod
+    def _sizes(self) -> Integers: ...
+
+    @abstractmethod
+    def members(self) -> Numbers:
+        """Return the positions of each community's nodes, one community after another."""
+
+    @abstractmethod
+    def memberships(self) -> tuple[Numbers, Integers]:
+        """Return a node's position and its community for each membership, in the nodes' order."""
+
+    @abstractmethod
+    def to_dict(self) -> Mapping[Hashable, Any]:
+        """Return where each node belongs, by the node's name."""
+
+    def stamped(self, **origin: Any) -> Self:
+        """Return a copy with another `method`, `_params` or `notes`, in all its parts."""
+        return replace(self, **origin)
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def __iter__(self) -> Iterator[set[Any]]:
+        members = self.nodes[self.members()]
+        bounds = pairwise([0, *np.cumsum(self._sizes).tolist()])
+        return (set(members[start:stop]) for start, stop in bounds)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a Polars data frame with the columns `node` and `community`."""
+        import polars as pl
+
+        positions, communities = self.memberships()
+        return pl.DataFrame(
+            {"node": self.nodes.to_series(positions), "community": communities.copy()}
+        )
+
+    def save(self, path: str | PathLike[str], *, graph: Any = None) -> None:
+        """Write the result, whole or not at all, in the format that the extension names.
+
+        GraphML and GEXF hold the `graph` too, with a `community` attribute.
+        """
+        from coterie.io.results import save
+
+        save(self, [path], graph)

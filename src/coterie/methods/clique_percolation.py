@@ -1,0 +1,39 @@
+"""The clique percolation method."""
+
+from coterie.core.cover import Cover
+from coterie.core.graph import Graph
+from coterie.methods.registry import method, sums_directions
+from coterie.runtime.progress import Progress, reporter
+from coterie.runtime.threads import Team
+from coterie.structure.percolation import clique_communities
+from coterie.structure.triangles import triangle_communities
+
+
+@method
+@sums_directions
+def clique_percolation(
+    graph: Graph, *, size: int = 3, threads: int | None = None, progress: Progress = False
+) -> Cover:
+    """Find overlapping communities of cliques that share all but one node.
+
+    A community holds the cliques of one size that such steps connect (Palla, Derényi, Farkas and
+    Vicsek, 2005). A node in no such clique is in no community. Weights play no part.
+
+    >>> list(clique_percolation([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 2), (4, 5)]))
+    [{0, 1, 2}, {2, 3, 4}]
+
+    Args:
+        graph: The graph.
+        size: The number of nodes in a clique. Higher values give smaller, denser communities.
+        threads: How many to use, by default one for each core. It never changes the result.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+    """
+    with Team(threads) as team, reporter(progress) as report:
+        report("Joining cliques", 0.0)
+        # Triangles are few enough to join one by one. Larger cliques are not, but maximal ones are.
+        if size == 3:
+            found = triangle_communities(team, graph)
+        else:
+            found = clique_communities(team, graph, size, report)
+        report("Joining cliques", 1.0)
+    return found.largest_first()

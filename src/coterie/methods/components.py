@@ -1,0 +1,23 @@
+"""Connected components as communities."""
+
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition, numbered_by_size
+from coterie.measures.modularity import modularity_with_inside
+from coterie.methods.registry import method, sums_directions
+from coterie.structure.connectivity import component_labels
+
+
+@method
+@sums_directions
+def components(graph: Graph) -> Partition:
+    """Make each connected component a community.
+
+    >>> list(components([(0, 1), (2, 3), (3, 4)]))
+    [{2, 3, 4}, {0, 1}]
+
+    Args:
+        graph: The graph.
+    """
+    labels = component_labels(graph.links)
+    quality = modularity_with_inside(graph, labels, graph.total_weight)
+    return Partition(graph.nodes, numbered_by_size(labels), quality)

@@ -1,0 +1,182 @@
+"""The Girvan-Newman method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.core.adjacency import edges_once, relative
+from coterie.core.cost import check_time
+from coterie.core.errors import counted
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.merging.tree import dendrogram_of
+from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.runtime.arrays import NONE, Floats, Indices, Integers, identity, new_indices
+from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.lanes import LANES
+from coterie.runtime.progress import Progress, Report, report_nothing, reporter
+from coterie.runtime.threads import Team
+from coterie.runtime.tournament import (
+    ABSENT,
+    best_priority,
+    first_reaching,
+    new_tournament,
+    set_priority,
+)
+from coterie.structure.flows import add_batch
+from coterie.structure.survey import (
+    CORE_NODES,
+    PARTS,
+    SECONDS_PER_STEP,
+    Network,
+    Region,
+    Survey,
+    check_counts,
+    collect_flows,
+    count_flows,
+    gather,
+    new_survey,
+    part_sizes,
+    remaining_edges,
+    remove_edge,
+)
+
+# Scores that are this close differ by rounding alone, and the first edge among them goes.
+_TIED = 1 - 1e-11
+_REMOVED, _SPLITS = 0, 1
+# A count with more steps than this is shared among threads.
+_MOST_STEPS_ALONE = 600_000
+_STEPS_BETWEEN_REPORTS = 100_000_000
+
+
+class _Removals(NamedTuple):
+    weights: Floats
+    # The best edge of each component, by betweenness over weight.
+    candidates: Floats
+    # The edges whose removal split a component, in order.
+    splitting: Indices
+    # At _REMOVED and _SPLITS.
+    counts: Integers
+    ends: Indices
+
+
+@method
+@sums_directions
+def girvan_newman(
+    graph: Graph,
+    *,
+    k: int | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Remove the edge that most shortest paths cross, again and again. For small graphs.
+
+    Betweenness is counted afresh after each removal (Girvan and Newman, 2002), and divided by the
+    edge's weight (Newman, 2004). Of tied edges, the first in the order of the nodes goes.
+
+    >>> import coterie as co
+    >>> result = co.girvan_newman(co.datasets.karate())
+    >>> round(result.modularity, 4), result.dendrogram.cut(2).sizes.tolist()
+    (0.4013, [19, 15])
+
+    Args:
+        graph: The graph.
+        k: Stop as soon as there are this many communities, which leaves no dendrogram.
+        force: Go ahead, with a progress bar, even if that would take over ten minutes.
+        threads: How many to use, by default one for each core. It never changes the result.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+    """
+    node_count = graph.n_nodes
+    sources, targets, weights = edges_once(relative(graph.links))
+    with Team(threads) as team:
+        survey = new_survey(team, node_count, sources, targets, directed=False)
+        component_count = int(survey.region.counts[PARTS])
+        split_count = max((k or node_count) - component_count, 0)
+        is_long = check_time(
+            _seconds(survey, split_count),
+            f"Girvan-Newman on {len(sources):,} edges",
+            "use leiden, or greedy_modularity for a dendrogram",
+            force,
+        )
+        with reporter(progress or is_long) as report:
+            splitting = _splitting_edges(team, survey, weights, split_count, report)[::-1]
+        # The edges that remain hold their components together, so they merge first.
+        merging = np.append(remaining_edges(survey.network), splitting)
+        tree = dendrogram_of(graph, sources[merging], targets[merging])
+        if k is None:
+            return tree.cut()
+        return scored_partition(team, graph, tree.cut(k).labels.astype(np.uint32))
+
+
+def _seconds(survey: Survey, split_count: int) -> float:
+    """Reckon the time, supposing that a split takes about the root of a component's edges."""
+    edges, core_nodes, core_edges = part_sizes(survey)
+    removals = np.minimum(edges / 6, split_count * np.sqrt(edges))
+    return float(removals @ (2 * core_nodes * core_edges + 50 * edges)) * SECONDS_PER_STEP
+
+
+def _splitting_edges(
+    team: Team, survey: Survey, weights: Floats, split_count: int, report: Report
+) -> Indices:
+    """Remove edges until that many have split a component."""
+    edge_count = len(weights)
+    counts = np.zeros(2, np.int64)
+    removals = _Removals(
+        weights, new_tournament(edge_count), new_indices(split_count), counts, identity(2)
+    )
+    while counts[_SPLITS] < split_count:
+        # The early removals, from large components, take most of the time.
+        left = min((1 - counts[_REMOVED] / edge_count) ** 3, 1 - counts[_SPLITS] / split_count)
+        report(f"Removed {counted(counts[_REMOVED], 'edge')}", 1 - left)
+        count_flows(team, survey, report_nothing)
+        _remove_edges(survey, removals)
+        check_counts(survey.network)
+    report(f"Removed {counted(counts[_REMOVED], 'edge')}", 1.0)
+    return removals.splitting
+
+
+@kernel
+def _remove_edges(survey: Survey, removals: _Removals) -> None:
+    """Go on from counted flows. Return when done, or to have Python count the next flows."""
+    network, region, core, searches = survey
+    steps_taken = 0
+    while True:
+        collect_flows(network, region, core)
+        for part in range(region.counts[PARTS]):
+            if not _nominate(network, region, removals, part):
+                return
+        edge = first_reaching(removals.candidates, best_priority(removals.candidates) * _TIED)
+        set_priority(removals.candidates, edge, ABSENT)
+        remove_edge(network, edge)
+        removals.counts[_REMOVED] += 1
+        removals.ends[0], removals.ends[1] = network.sources[edge], network.targets[edge]
+        gather(network, region, core, removals.ends)
+        if region.counts[PARTS] == 2:
+            removals.splitting[removals.counts[_SPLITS]] = edge
+            removals.counts[_SPLITS] += 1
+
+        count = region.counts[CORE_NODES]
+        steps = count * core.offsets[count]
+        steps_taken += steps + 50 * region.part_starts[region.counts[PARTS]]
+        is_done = removals.counts[_SPLITS] == removals.splitting.size
+        if is_done or steps > _MOST_STEPS_ALONE or steps_taken > _STEPS_BETWEEN_REPORTS:
+            return
+        for first in range(0, count, LANES):
+            add_batch(core, searches, np.int64(0), first, min(first + LANES, count))  # type: ignore[arg-type]
+
+
+@inlined
+def _nominate(network: Network, region: Region, removals: _Removals, part: int) -> bool:
+    """Enter a component's best edge as a candidate, and return whether its counts are sound."""
+    best, best_edge = 0.0, NONE
+    for node in region.members[region.part_starts[part] : region.part_starts[part + 1]]:
+        for edge in network.edges[network.start[node] : network.stop[node]]:
+            score = network.betweenness[edge] / removals.weights[edge]
+            if not score < np.inf:
+                return False
+            if score >= best * _TIED and (score * _TIED > best or edge < best_edge):
+                best, best_edge = score, edge
+    if best_edge != NONE:
+        set_priority(removals.candidates, best_edge, best)
+    return True

@@ -1,0 +1,41 @@
+"""The greedy method of Clauset, Newman and Moore."""
+
+import numpy as np
+
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.merging.gains import merges_by_gain
+from coterie.merging.tree import dendrogram_of
+from coterie.methods.registry import method
+from coterie.multilevel.objective import finest_level
+from coterie.runtime.progress import Progress, reporter
+
+# A gain this small beside the total weight is rounding noise.
+_NOISE = 1e-15
+
+
+@method
+def greedy_modularity(
+    graph: Graph, *, k: int | None = None, resolution: float = 1.0, progress: Progress = False
+) -> Partition:
+    """Merge the two linked communities that gain most modularity, until one is left.
+
+    The result is the best cut of the dendrogram (Clauset, Newman and Moore, 2004). A directed graph
+    gets the directed null model.
+
+    >>> import coterie as co
+    >>> round(co.greedy_modularity(co.datasets.karate()).modularity, 4)
+    0.3807
+
+    Args:
+        graph: The graph.
+        k: The number of communities. By default, the one with the best modularity.
+        resolution: Higher values give more and smaller communities.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+    """
+    with reporter(progress) as report:
+        merges = merges_by_gain(finest_level(graph, "modularity"), resolution, report)
+    # Once no merge gains, none ever will again.
+    gaining = int(np.count_nonzero(merges.scores > _NOISE * graph.total_weight))
+    tree = dendrogram_of(graph, merges.firsts, merges.seconds)
+    return tree.cut(k or graph.n_nodes - gaining or None)

@@ -1,0 +1,137 @@
+"""Short vectors that kernels keep in registers. Numba only vectorises loops over memory.
+
+They add, subtract, multiply and divide lane by lane, and a number may stand on the right.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from coterie.runtime.arrays import Numbers
+from coterie.runtime.intrinsics import address_of
+
+LANES = 16
+_CACHE_LINE = 64
+
+
+def zeroed_lanes(shape: tuple[int, ...], dtype: Any) -> Numbers:
+    """Return zeros whose last axis holds `shape[-1]` vectors, each starting a cache line."""
+    length = int(np.prod(shape)) * LANES
+    padded = np.zeros(length + _CACHE_LINE, dtype)
+    first = -padded.ctypes.data % _CACHE_LINE // padded.itemsize
+    return padded[first : first + length].reshape(*shape[:-1], shape[-1] * LANES)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        number = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(number, LANES))
+
+
+register_model(_Lanes)(_Model)
+
+
+def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    choice = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, choice)
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
+    if kind == lanes:
+        return value
+    number = context.cast(builder, value, kind, lanes.dtype)
+    vector = context.get_value_type(lanes)(ir.Undefined)
+    return _shuffled(
+        builder, builder.insert_element(vector, number, ir.IntType(32)(0)), [0] * LANES
+    )
+
+
+def _define(instruction: str, symbol: Any) -> None:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        right = _as_lanes(context, builder, arguments[1], signature.args[1], signature.args[0])
+        return getattr(builder, instruction)(arguments[0], right)
+
+    type_callable(symbol)(lambda _: lambda left, _right: left if isinstance(left, _Lanes) else None)
+    lower_builtin(symbol, _Lanes, types.Any)(generate)
+
+
+_define("fadd", operator.add)
+_define("fadd", operator.iadd)
+_define("fsub", operator.sub)
+_define("fmul", operator.mul)
+_define("fdiv", operator.truediv)
+
+
+def _vector_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = context.get_value_type(_Lanes(signature.args[0].dtype))
+    return address_of(context, builder, signature, arguments, kind)
+
+
+def _load(_typing: Any, array: Any, index: Any) -> Any:
+    """Read the array's vector with this number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_vector_address(context, builder, signature, arguments), align=1)
+
+    return _Lanes(array.dtype)(array, index), generate
+
+
+def _store(_typing: Any, array: Any, index: Any, _vector: Any) -> Any:
+    """Write the array's vector with this number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _vector_address(context, builder, signature, arguments), 1)
+        return context.get_dummy_value()
+
+    return types.void(array, index, _Lanes(array.dtype)), generate
+
+
+def _filled(_typing: Any, number: Any) -> Any:
+    """Put one number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_lanes(context, builder, arguments[0], number, signature.return_type)
+
+    return _Lanes(number)(number), generate
+
+
+def _only(_typing: Any, mask: Any, vector: Any) -> Any:
+    """Keep the lanes whose bits are set in the mask, and zero the others."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bits = builder.trunc(arguments[0], ir.IntType(LANES))
+        chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(chosen, arguments[1], arguments[1].type(None))
+
+    return vector(types.uint64, vector), generate
+
+
+def _lane_sum(_typing: Any, vector: Any) -> Any:
+    """Add up the lanes, in an order that is the same on every processor."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        sums = arguments[0]
+        while half := sums.type.count // 2:
+            low, high = list(range(half)), list(range(half, 2 * half))
+            sums = builder.fadd(_shuffled(builder, sums, low), _shuffled(builder, sums, high))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+load: Callable[[Any, Any], Any] = intrinsic(_load)
+store: Callable[[Any, Any, Any], None] = intrinsic(_store)
+filled: Callable[[Any], Any] = intrinsic(_filled)
+only: Callable[[Any, Any], Any] = intrinsic(_only)
+lane_sum: Callable[[Any], float] = intrinsic(_lane_sum)

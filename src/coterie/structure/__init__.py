@@ -1,0 +1,1 @@
+"""Building blocks that look at paths, cliques and colours."""

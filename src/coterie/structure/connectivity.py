@@ -1,0 +1,77 @@
+"""Connected components, and ways to share them out."""
+
+import heapq
+
+import numpy as np
+
+from coterie.core.adjacency import Adjacency
+from coterie.runtime.arrays import NONE, Indices, Numbers, identity, new_indices
+from coterie.runtime.grouping import join, renumber, root_of
+from coterie.runtime.jit import kernel
+
+_SAMPLED_EDGES, _SAMPLED_NODES = 2, 1024
+
+
+def component_labels(links: Adjacency) -> Indices:
+    """Return each node's component, numbered by first appearance.
+
+    Two edges a node join most of the largest component, whose other edges can then be passed over
+    (Sutton, Ben-Nun and Barak, 2018).
+    """
+    node_count = len(links.offsets) - 1
+    root = identity(node_count)
+    if node_count:
+        _join(links, root, 0, _SAMPLED_EDGES, np.zeros(node_count, np.bool_))
+        roots, counts = np.unique(root[:: node_count // _SAMPLED_NODES + 1], return_counts=True)
+        _join(links, root, _SAMPLED_EDGES, node_count, root == roots[counts.argmax()])
+    renumber(root, node_count)
+    return root
+
+
+def breadth_first(links: Adjacency, roots: Indices) -> tuple[Indices, Indices]:
+    """Search from each root not yet reached. Return the nodes in order, and each one's distance."""
+    node_count = len(links.offsets) - 1
+    order, distances = new_indices(node_count), np.full(node_count, NONE)
+    _search(links, roots, order, distances)
+    return order, distances
+
+
+def packed(weights: Numbers, loads: Numbers) -> Indices:
+    """Put each item, heaviest first, in the bin with the least load or else the fewest items."""
+    bins = [(load, 0, number) for number, load in enumerate(loads.tolist())]
+    heapq.heapify(bins)
+    chosen, order = np.empty(len(weights), np.uint32), np.argsort(-weights, kind="stable")
+    for item, weight in zip(order.tolist(), weights[order].tolist(), strict=True):
+        load, count, number = bins[0]
+        chosen[item] = number
+        heapq.heapreplace(bins, (load + weight, count + 1, number))
+    return chosen
+
+
+@kernel
+def _join(links: Adjacency, root: Indices, first: int, last: int, is_skipped: Numbers) -> None:
+    """Join nodes along the edges `first:last` of their rows. A root is its set's lowest node."""
+    for node in range(root.size):
+        if not is_skipped[node]:
+            start, own = np.int64(links.offsets[node]), root_of(root, node)
+            for edge in range(start + first, min(start + last, np.int64(links.offsets[node + 1]))):
+                own = join(root, own, links.neighbours[np.uint32(edge)])
+    for node in range(root.size):
+        root[node] = root[root[node]]
+
+
+@kernel
+def _search(links: Adjacency, roots: Indices, order: Indices, distances: Indices) -> None:
+    head = tail = 0
+    for root in roots:
+        if distances[root] == NONE:
+            order[tail], distances[root] = root, 0
+            tail += 1
+        while head < tail < order.size:
+            node = order[head]
+            head += 1
+            for edge in range(links.offsets[node], links.offsets[node + 1]):
+                neighbour = links.neighbours[edge]
+                if distances[neighbour] == NONE:
+                    order[tail], distances[neighbour] = neighbour, distances[node] + 1
+                    tail += 1

@@ -1,0 +1,1 @@
+"""Eigenvectors of the matrices of a graph, and clusters of vectors."""
