@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import files, methods
+from benchmarks import files, judging, methods
 
 _PACKAGES = (
     "coterie numba igraph networkit networkx piaso-tools polars pyamg sc-cluster-libreville "
@@ -19,7 +19,9 @@ def main() -> None:
     """Run one benchmark."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument(
-        "what", choices=[*methods.NAMES, *files.BENCHMARKS], help="a method or a job"
+        "what",
+        choices=[*methods.NAMES, *files.BENCHMARKS, *judging.BENCHMARKS],
+        help="a method or a job",
     )
     parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
     parser.add_argument("--threads", type=int, default=2)
@@ -45,6 +47,8 @@ def main() -> None:
             arguments.memory,
             arguments.limit,
         )
+    elif arguments.what in judging.BENCHMARKS:
+        judging.BENCHMARKS[arguments.what](arguments.graphs or ["lfr"], arguments.repeats)
     else:
         files.run(arguments.what, arguments.edges, arguments.folder, arguments.repeats)
 

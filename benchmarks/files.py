@@ -54,7 +54,7 @@ def _edge_file(folder: Path, edge_count: int, style: str = "numbered") -> Path:
     return path
 
 
-def _show(title: str, runners: Mapping[str, Callable[[int], Any]], repeats: int) -> None:
+def show(title: str, runners: Mapping[str, Callable[[int], Any]], repeats: int) -> None:
     """Print each time, also as a multiple of the first. A runner may return its peak megabytes."""
     timings = race(runners, repeats)
     unit = next(iter(timings.values())).seconds
@@ -64,7 +64,9 @@ def _show(title: str, runners: Mapping[str, Callable[[int], Any]], repeats: int)
         print(f"  {name:<20}{seconds:9.4f} s {seconds / unit:6.2f}x {memory}", flush=True)
 
 
-def _calling(function: Callable[..., Any], *arguments: Any, **options: Any) -> Callable[[int], Any]:
+def calling(function: Callable[..., Any], *arguments: Any, **options: Any) -> Callable[[int], Any]:
+    """Return a runner that passes on only a measured number of megabytes."""
+
     def run(_seed: int) -> float | None:
         result = function(*arguments, **options)
         return result if isinstance(result, float) else None
@@ -77,14 +79,14 @@ def _reading(folder: Path, edge_count: int, repeats: int) -> None:
         path = _edge_file(folder, edge_count, style)
         co.read(path)
         runners = {
-            "polars, parse only": _calling(
+            "polars, parse only": calling(
                 pl.read_csv, path, separator=" ", has_header=style != "numbered"
             ),
-            "coterie": _calling(co.read, path),
+            "coterie": calling(co.read, path),
         }
         if style == "weighted":
-            runners["coterie, untidy"] = _calling(co.read, _edge_file(folder, edge_count, "untidy"))
-        _show(f"{edge_count:,} rows, {style}", runners, repeats)
+            runners["coterie, untidy"] = calling(co.read, _edge_file(folder, edge_count, "untidy"))
+        show(f"{edge_count:,} rows, {style}", runners, repeats)
 
 
 def _formats(folder: Path, edge_count: int, repeats: int) -> None:
@@ -98,14 +100,14 @@ def _formats(folder: Path, edge_count: int, repeats: int) -> None:
     co.read(paths["pajek"])
     for name, path in paths.items():
         runners = {
-            "coterie": _calling(co.read, path),
-            "networkx": _calling(getattr(nx, f"read_{name}"), path),
+            "coterie": calling(co.read, path),
+            "networkx": calling(getattr(nx, f"read_{name}"), path),
         }
-        _show(f"{edge_count:,} edges, {name}", runners, repeats)
+        show(f"{edge_count:,} edges, {name}", runners, repeats)
 
 
 def _detecting(folder: Path, edge_count: int) -> Callable[[int], Any]:
-    return _calling(
+    return calling(
         process_megabytes, [*_DETECT, _edge_file(folder, edge_count), "-o", folder / "groups.csv"]
     )
 
@@ -121,8 +123,8 @@ def _process(folder: Path, edge_count: int, repeats: int) -> None:
             _edge_file(folder, edge_count),
             folder / "groups.csv",
         ]
-        runners[peer] = _calling(process_megabytes, command)
-    _show(f"File to file, {edge_count:,} edges", runners, repeats)
+        runners[peer] = calling(process_megabytes, command)
+    show(f"File to file, {edge_count:,} edges", runners, repeats)
 
 
 def _scale(folder: Path, edge_count: int, repeats: int) -> None:
@@ -130,11 +132,11 @@ def _scale(folder: Path, edge_count: int, repeats: int) -> None:
         f"{count:,} edges": _detecting(folder, count) for count in (edge_count // 10, edge_count)
     }
     next(iter(runners.values()))(0)
-    _show("File to file", runners, repeats)
+    show("File to file", runners, repeats)
 
 
 def _startup(_folder: Path, _edge_count: int, repeats: int) -> None:
-    warm = _calling(process_megabytes, [*_DETECT, "karate"])
+    warm = calling(process_megabytes, [*_DETECT, "karate"])
 
     def first_time(seed: int) -> Any:
         with (
@@ -144,8 +146,8 @@ def _startup(_folder: Path, _edge_count: int, repeats: int) -> None:
             return warm(seed)
 
     warm(0)
-    _show("coterie detect karate", {"warm": warm, "first time": first_time}, repeats)
-    _show("In Python", {"leiden(karate)": _calling(co.leiden, co.datasets.karate())}, 1000)
+    show("coterie detect karate", {"warm": warm, "first time": first_time}, repeats)
+    show("In Python", {"leiden(karate)": calling(co.leiden, co.datasets.karate())}, 1000)
 
 
 # Each with its usual count of edges.

@@ -41,6 +41,9 @@ def compare(
             if is_scored:
                 quality[contender] = statistics.mean(_modularity(graph, found) for found in results)
                 line += f"   Q {quality[contender]:.4f}"
+            if "sizes" in options_of(getattr(co, name)):
+                cuts = (co.score(graph, labels_of(found)).edge_cut for found in results)
+                line += f"   cut {statistics.mean(cuts):8,.0f}"
             print(line + (f" {megabytes[contender]:7.0f} MB" if memory else ""), flush=True)
         if peers:
             speedups.append(min(timings[peer].seconds for peer in peers) / timings[_OURS].seconds)

@@ -1,11 +1,14 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
-from graphs import H, planted
+from graphs import H, edges_of, planted
 
 import coterie as co
 from coterie.cli.main import main
@@ -203,3 +206,82 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_no_output(write, tmp_path):
             os.close(screen)
     assert b"Traceback" not in shown
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_verdict_is_given_where_it_is_quick_and_on_request(run, write):
+    assert "More structure than chance" in run("detect", "karate")[2]
+    assert "chance" not in run("detect", "karate", "--no-check")[2]
+    noise = np.random.default_rng(0).integers(0, 20_000, (60_000, 2))
+    path = write("".join(f"{source} {target}\n" for source, target in noise))
+    assert "--check tests" in run("detect", path)[2]
+    verdict = json.loads(run("detect", path, "--check", "--json")[1])["significance"]
+    assert verdict["significant"] is False
+    assert verdict["sentence"].startswith("No more structure than chance")
+    assert run("detect", "karate", "-m", "clique-percolation", "--check")[0] == 2
+
+
+def test_confidence_is_a_column_in_every_format(run, tmp_path):
+    karate = co.datasets.karate()
+    found = co.leiden(karate, seed=2)
+    expected = co.confidence(karate, found, seed=2).round(4).tolist()
+    readers = {
+        "tsv": lambda path: pd.read_csv(path, sep="\t"),
+        "xlsx": pd.read_excel,
+        "parquet": pd.read_parquet,
+        "json": lambda path: json.loads(path.read_text())["columns"],
+        "graphml": lambda path: co.read(path).attributes,
+        "gexf": lambda path: co.read(path).attributes,
+    }
+    for extension, read in readers.items():
+        path = tmp_path / f"groups.{extension}"
+        run("detect", "karate", "--confidence", "--seed", 2, "-o", path)
+        assert list(read(path)["confidence"]) == expected
+        if "g" not in extension:
+            assert co.load(path).to_dict() == found.to_dict()
+    out = run("detect", "karate", "--confidence", "--seed", 2)[1]
+    assert out.startswith(f"node,community,confidence\n0,1,{expected[0]}\n")
+
+
+def test_score(run, write):
+    labels = write(H_RESULT, "labels.csv")
+    status, out, _ = run(
+        "score", write(H_TEXT), labels, "--truth", write("0 a\n5 b\n", "truth.txt")
+    )
+    assert status == 0
+    for fact in ("modularity          0.3550", "ami                 1.0000", "covers 2 of the 7"):
+        assert fact in out
+    scores = json.loads(run("score", "karate", "club", "--json")[1])
+    assert (scores["edge_cut"], round(scores["modularity"], 4)) == (11, 0.3582)
+    status, _, err = run("score", "karate", labels)
+    assert (status, "leaves out 27 nodes (such as 7)" in err) == (2, True)
+
+
+def test_compare_and_sweep(run):
+    flags = "--methods", "leiden,girvan-newman", "--truth", "club"
+    assert re.search(r"girvan_newman +[\d.]+ +5 +0.4013", run("compare", "karate", *flags)[1])
+    rows = json.loads(run("compare", "karate", *flags, "--json")[1])["methods"]
+    assert [(row["method"], row["runs"]) for row in rows] == [("leiden", 3), ("girvan_newman", 1)]
+    expected = co.sweep(co.datasets.karate())
+    assert expected.sentence in run("sweep", "karate")[1]
+    assert expected.sentence in run("detect", "karate", "--resolution", "auto")[2]
+    rows = json.loads(run("sweep", "karate", "--resolutions", "0.5,1", "--json")[1])["resolutions"]
+    assert [row["communities"] for row in rows] == [2, 4]
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "txt", "parquet", "graphml", "gexf"])
+@pytest.mark.parametrize(("model", "degree"), [("lfr", 6), ("planted", 1)])
+def test_generate(run, tmp_path, extension, model, degree):
+    path, labels = tmp_path / f"graph.{extension}", tmp_path / "truth.csv"
+    flags = "-n", 200, "--average-degree", degree, "--seed", 5, "-o", path, "--truth", labels
+    assert run("generate", model, *flags)[0] == 0
+    graph, truth = getattr(co.generate, model)(200, average_degree=degree, seed=5)
+    assert (co.read(path).nodes, edges_of(co.read(path))) == (graph.nodes, edges_of(graph))
+    assert co.load(labels).to_dict() == truth.to_dict()
+
+
+def test_generate_refuses_before_it_writes(run, tmp_path):
+    path = tmp_path / "graph.csv"
+    for flags in (["--mixing", 2], ["--truth", path], ["--truth", tmp_path / "truth.doc"]):
+        assert run("generate", "lfr", "-o", path, *flags)[0] == 2
+    assert not path.exists()
+    assert run("generate", "planted")[1].startswith("source,target\n")

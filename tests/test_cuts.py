@@ -210,6 +210,13 @@ def test_kernighan_lin_swaps_several_pairs_in_a_pass():
 
 
 @seeded
+def test_kernighan_lin_ends_when_nothing_is_cut(seed):
+    half = connected_graph(seed, weighted=True)
+    graph = nx.disjoint_union(half, half)
+    assert cut_weight(graph, co.kernighan_lin(graph)) == 0
+
+
+@seeded
 def test_kernighan_lin_keeps_the_sizes(seed):
     graph = random_graph(seed)
     assert np.ptp(co.kernighan_lin(graph, seed=seed).sizes) == len(graph) % 2

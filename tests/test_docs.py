@@ -24,7 +24,23 @@ def test_examples_run(code, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("function", "page"),
-    [(co.read, "reading"), *((method, "methods") for method in co.METHODS.values())],
+    [
+        (co.read, "reading"),
+        *((method, "methods") for method in co.METHODS.values()),
+        *((block, "methods") for block in (co.edge_betweenness, co.maximal_cliques)),
+        *(
+            (judge, "judging")
+            for judge in (
+                co.score,
+                co.describe,
+                co.significance,
+                co.confidence,
+                co.sweep,
+                co.compare,
+            )
+        ),
+        *((model, "generating") for model in (co.generate.lfr, co.generate.planted)),
+    ],
 )
 def test_every_option_is_in_the_manual(function, page):
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")

@@ -80,7 +80,7 @@ def test_labels_are_matched_by_name(write, content):
     ("content", "message"),
     [
         ("0 a\n1 a\n9 b\n", r"1 node that the graph lacks \(such as 9\) and leaves out 5 nodes"),
-        ("0 a\n0 b\n", "0 has more than one label"),
+        ("0 a\n0 b\n", r"repeats 1 node \(such as 0\)"),
         ("node,x,y\n0,a,b\n", "any of 'x', 'y' may hold the labels"),
         ("0\n1\n", "a column of labels"),
     ],

@@ -216,7 +216,7 @@ def test_a_cover_has_a_row_for_each_membership(tmp_path, extension):
     co.clique_percolation(BOW_TIE).save(tmp_path / f"cover.{extension}")
     loaded = co.load(tmp_path / f"cover.{extension}")
     assert (type(loaded), list(loaded)) == (co.Cover, [set("abc"), set("cde")])
-    with pytest.raises(co.CoterieError, match="'c' has more than one label"):
+    with pytest.raises(co.CoterieError, match=r"repeats 1 node \(such as 'c'\)"):
         co.modularity(BOW_TIE, tmp_path / f"cover.{extension}")
 
 

@@ -5,7 +5,11 @@
 4
 """
 
-from coterie import datasets
+from coterie import datasets, generate
+from coterie.analysis.compare import compare
+from coterie.analysis.confidence import confidence
+from coterie.analysis.significance import significance
+from coterie.analysis.sweep import sweep
 from coterie.core.cover import Cover
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import CoterieError
@@ -13,7 +17,7 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.io.convert import as_graph
 from coterie.io.read import read
-from coterie.io.results import load
+from coterie.measures.agreement import ami, ari, nmi, vi
 from coterie.measures.modularity import modularity
 from coterie.methods.agglomerative import agglomerative
 from coterie.methods.clique_percolation import clique_percolation
@@ -29,6 +33,9 @@ from coterie.methods.ravasz import ravasz
 from coterie.methods.registry import METHODS, detect
 from coterie.methods.spectral import spectral
 from coterie.methods.spectral_bisection import spectral_bisection
+from coterie.profiles.describe import describe
+from coterie.profiles.score import score
+from coterie.saving import load
 from coterie.structure.betweenness import edge_betweenness
 from coterie.structure.cliques import maximal_cliques
 from coterie.structure.coloring import greedy_coloring
@@ -45,13 +52,19 @@ __all__ = [
     "Graph",
     "Partition",
     "agglomerative",
+    "ami",
+    "ari",
     "as_graph",
     "clique_percolation",
+    "compare",
     "components",
+    "confidence",
     "datasets",
+    "describe",
     "detect",
     "edge_betweenness",
     "fiedler",
+    "generate",
     "girvan_newman",
     "greedy_coloring",
     "greedy_modularity",
@@ -63,9 +76,14 @@ __all__ = [
     "louvain",
     "maximal_cliques",
     "modularity",
+    "nmi",
     "ravasz",
     "read",
+    "score",
+    "significance",
     "spectral",
     "spectral_bisection",
+    "sweep",
     "triangles",
+    "vi",
 ]

@@ -2,7 +2,7 @@
 
 import argparse
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, get_args, get_origin
 
 import docstring_parser
@@ -10,16 +10,23 @@ import docstring_parser
 from coterie.methods.registry import options_of
 
 
-class _WholeNumbers(argparse.Action):
+class _Numbers(argparse.Action):
     """Takes `10 24` and `10,24` alike."""
 
     def __call__(self, _parser: Any, parsed: Any, words: Any, _flag: Any = None) -> None:
         try:
-            setattr(parsed, self.dest, tuple(map(int, " ".join(words).replace(",", " ").split())))
+            setattr(
+                parsed, self.dest, tuple(map(self.const, " ".join(words).replace(",", " ").split()))
+            )
         except ValueError:
             raise argparse.ArgumentError(
-                self, f"{' '.join(words)!r} is not whole numbers"
+                self, f"{' '.join(words)!r} is not {'whole ' * (self.const is int)}numbers"
             ) from None
+
+
+def number_or_auto(word: str) -> float | str:
+    """Parse a resolution. The function's name is what argparse calls a bad one."""
+    return word if word == "auto" else float(word)
 
 
 def dashed(name: str) -> str:
@@ -63,8 +70,12 @@ def _parsing(option: inspect.Parameter) -> dict[str, Any]:
     for alternative in alternatives:
         if get_origin(alternative) is Literal:
             return {"choices": get_args(alternative)}
+    if Iterable[float] in alternatives:
+        return {"action": _Numbers, "const": float, "nargs": "+", "metavar": "N"}
+    if option.name == "resolution":
+        return {"type": number_or_auto, "metavar": "N"}
     if tuple[int, int] in alternatives:
-        return {"action": _WholeNumbers, "nargs": "+", "metavar": "N"}
+        return {"action": _Numbers, "const": int, "nargs": "+", "metavar": "N"}
     if bool in alternatives:
         return {"action": argparse.BooleanOptionalAction}
     if str not in alternatives:

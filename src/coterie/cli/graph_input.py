@@ -1,6 +1,8 @@
 """The GRAPH argument, and the flags that say how to read it."""
 
 import argparse
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from coterie import datasets
@@ -9,8 +11,10 @@ from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.io.convert import as_graph
 from coterie.io.read import read
+from coterie.io.source import name_of
 from coterie.methods.registry import options_of
 from coterie.runtime.progress import Report
+from coterie.saving import EXTENSIONS, checked_destination
 
 
 def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,3 +40,20 @@ def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
     if unfit := sorted(options.keys() - {"weight", "directed", "nodes"}):
         raise CoterieError(f"--{unfit[0]} is for files, and {parsed.graph} is a bundled data set.")
     return as_graph(dataset(), **options)
+
+
+def check_outputs(
+    parsed: argparse.Namespace, outputs: list[str], extensions: Sequence[str] = EXTENSIONS
+) -> None:
+    """Fail before the long work, and never write over what is being read."""
+    read_from = given(parsed, ("graph", "nodes", "labels", "truth")).values()
+    inputs = [path for path in read_from if path and os.path.exists(path)]
+    for output in outputs:
+        path = checked_destination(output, extensions)
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise CoterieError(f"{output}: it is also the input, which the result would replace.")
+
+
+def graph_lines(parsed: argparse.Namespace, graph: Graph) -> list[str]:
+    """Return what was read, for a person."""
+    return [f"{name_of(parsed.graph)}: {graph}", *(f"  {note}" for note in graph.notes), ""]

@@ -72,6 +72,11 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     yield ""
     yield f"{summary['method']} found {counted(len(sizes), 'community', 'communities')}; {score}"
     yield from (f"  {note}" for note in summary["method_notes"])
+    if "significance" in summary:
+        untested = "Random graphs reach a high Q too; --check tests this result against chance."
+        yield f"  {summary['significance']['sentence'] if summary['significance'] else untested}"
+    if "mean_confidence" in summary:
+        yield f"  The nodes' mean confidence is {summary['mean_confidence']:.2f}."
     if sizes:
         yield f"  {'community':>9}  {'nodes':>9}  best connected"
     for row in summary["largest"]:

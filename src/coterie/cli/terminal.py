@@ -1,7 +1,9 @@
 """Print text that may hold users' names."""
 
+import json
+import math
 from collections.abc import Iterable
-from typing import TextIO
+from typing import Any, TextIO
 
 
 def say(stream: TextIO, lines: Iterable[str]) -> None:
@@ -14,3 +16,16 @@ def say(stream: TextIO, lines: Iterable[str]) -> None:
         print(
             visible.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True
         )
+
+
+def print_json(value: Any) -> None:
+    """Print one line of JSON, with null for the numbers that it lacks."""
+    print(json.dumps(_finite(value), allow_nan=False, default=str))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

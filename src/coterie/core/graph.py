@@ -85,6 +85,11 @@ class Graph:
         """The sum of the edges' weights."""
         return float(self.strengths.sum() / 2)
 
+    @cached_property
+    def loop_weight(self) -> float:
+        """The sum of the self-loops' weights."""
+        return float(self.loops.sum())
+
     def edges(self) -> tuple[Indices, Indices, Floats]:
         """Return each edge once, as arrays of source position, target position and weight."""
         arcs, looped = self.arcs, np.flatnonzero(self.loops).astype(np.uint32)

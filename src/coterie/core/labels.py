@@ -1,91 +1,201 @@
-"""Turn any description of a partition into one label for each of a graph's nodes."""
+"""Turn any description of communities into labels for a graph's nodes."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from coterie.core.cover import Cover
 from coterie.core.errors import CoterieError, counted, quoted
-from coterie.core.nodes import Nodes
+from coterie.core.nodes import Nodes, object_array
 from coterie.core.partition import Partition
-from coterie.runtime.arrays import Indices, Numbers, new_indices
+from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, new_indices
 from coterie.runtime.grouping import renumber
+
+
+class Labelling(NamedTuple):
+    """Labels as they were given. In a cover, a name may come several times or not at all."""
+
+    # None if the labels are in the order of the nodes.
+    names: Sequence[Any] | None
+    labels: Numbers
+    # A cover's nodes, which tell one that is in no community from one that is not known.
+    all_names: Sequence[Any] | None = None
+
+
+class Memberships(NamedTuple):
+    """A labelling matched to some nodes: the node at `positions[i]` has `values[codes[i]]`."""
+
+    positions: Integers
+    codes: Indices
+    values: Numbers
+    # By node.
+    is_named: Flags
+    unknown: list[Any]
+    is_cover: bool
+
+    def among(self, is_kept: Flags) -> "Memberships":
+        """Return the memberships of some of the nodes."""
+        kept = is_kept[self.positions]
+        return self._replace(positions=self.positions[kept], codes=self.codes[kept])
+
+    def labels(self) -> Indices:
+        """Return each node's code, if each has exactly one."""
+        labels = new_indices(len(self.is_named))
+        labels[self.positions] = self.codes
+        return labels
 
 
 def labels_for(nodes: Nodes, partition: Any) -> Indices:
     """Return new labels, numbered by first appearance, so that every form gives the same ones."""
-    try:
-        labels = _codes_in_node_order(nodes, partition)
-    except TypeError:
-        raise CoterieError(
-            "A partition is a Partition, a label for each node, a dict of node to label, or a "
-            f"list of sets of nodes, not {quoted(partition)}."
-        ) from None
+    labelling = labelling_of(partition, nodes)
+    if _is_in_order(nodes, labelling) and _are_codes(labelling.labels):
+        labels = labelling.labels.astype(np.uint32)
+    else:
+        memberships = memberships_in(nodes, labelling)
+        refuse_misfit(nodes, memberships)
+        labels = memberships.labels()
     renumber(labels, int(labels.max(initial=0)) + 1)
     return labels
 
 
-def _codes_in_node_order(nodes: Nodes, partition: Any) -> Indices:
-    if isinstance(partition, Partition):
-        codes = _codes(partition.labels)
-        return codes if partition.nodes == nodes else _matched(nodes, partition.nodes, codes)
-    if isinstance(partition, Mapping):
-        return _matched(nodes, partition.keys(), _codes(partition.values()))
-    if {"node", "community"} <= set(getattr(partition, "columns", ())):
-        return _matched(
-            nodes, partition["node"].to_list(), _codes(partition["community"].to_list())
-        )
-    if _is_indexed_by_node(nodes, partition):
-        return _matched(nodes, partition.index, _codes(np.asarray(partition)))
-
-    items = np.asarray(partition) if hasattr(partition, "__array__") else list(partition)
-    if len(items) and isinstance(items[0], Collection) and not isinstance(items[0], str | bytes):
-        codes = np.repeat(np.arange(len(items)), [len(members) for members in items])
-        return _matched(nodes, list(chain.from_iterable(items)), _codes(codes))
-    if len(items) != len(nodes):
-        raise CoterieError(
-            f"The partition has {counted(len(items), 'label')}, "
-            f"but the graph has {counted(len(nodes), 'node')}."
-        )
-    return _codes(items)
+def labelling_of(partition: Any, nodes: Nodes | None) -> Labelling:
+    """Return the names and labels in any form of partition or cover, if for these nodes."""
+    try:
+        return _labelling_of(partition, nodes)
+    except TypeError:
+        raise _not_a_partition(partition) from None
 
 
-def _is_indexed_by_node(nodes: Nodes, partition: Any) -> bool:
-    """Tell a pandas Series of labels by name from one whose index only counts its rows."""
-    if not hasattr(partition, "iloc"):
-        return False
-    return type(partition.index).__name__ != "RangeIndex" or all(
-        name in nodes for name in partition.index
+def memberships_in(nodes: Nodes, labelling: Labelling, may_be_blank: bool = False) -> Memberships:
+    """Match the names to the nodes. A label of None or NaN is an error, or else no label."""
+    names, labels, all_names = labelling
+    try:
+        codes, values = _coded(labels)
+        in_order = _is_in_order(nodes, labelling)
+        positions = np.arange(len(nodes)) if in_order else nodes.positions(names or ())
+    except TypeError:
+        raise _not_a_partition(labels.tolist()) from None
+    unknown = (
+        list(dict.fromkeys(names[at] for at in np.flatnonzero(positions < 0).tolist()))
+        if names
+        else []
     )
+    is_kept = positions >= 0
+    if values.dtype == object:
+        is_blank = np.array([value is None or value != value for value in values], np.bool_)
+        if is_blank.any() and not may_be_blank:
+            blanks = np.flatnonzero(is_blank[codes]).tolist()
+            raise CoterieError(
+                f"The partition leaves {counted(len(blanks), 'node')} without a label "
+                f"(such as {quoted((names or nodes)[blanks[0]])})."
+            )
+        is_kept &= ~is_blank[codes]
+    positions, codes = positions[is_kept], codes[is_kept]
+    mentions = np.bincount(positions, minlength=len(nodes))
+    is_named = mentions > 0
+    if all_names is not None:
+        is_named = np.isin(np.arange(len(nodes)), nodes.positions(all_names))
+    is_cover = all_names is not None or bool((mentions > 1).any())
+    return Memberships(positions, codes, values, is_named, unknown, is_cover)
 
 
-def _codes(labels: Iterable[Hashable] | Numbers) -> Indices:
-    if isinstance(labels, np.ndarray):
-        if labels.dtype.kind in "iu" and ((labels >= 0) & (labels < len(labels))).all():
-            return labels.astype(np.uint32)
-        labels = labels.tolist()
-    code_of: dict[Hashable, int] = {}
-    codes = np.fromiter((code_of.setdefault(label, len(code_of)) for label in labels), np.uint32)
-    if any(label is None or label != label for label in code_of):  # finds NaN
-        raise CoterieError("The partition leaves some nodes without a label (None or NaN).")
-    return codes
-
-
-def _matched(nodes: Nodes, names: Collection[Hashable], codes: Indices) -> Indices:
-    positions = nodes.positions(names)
-    mentions = np.bincount(positions[positions >= 0], minlength=len(nodes))
+def refuse_misfit(nodes: Nodes, found: Memberships, may_overlap: bool = False) -> None:
+    """Raise unless each node has one label, or the communities overlap and that is allowed."""
+    mentions = np.bincount(found.positions, minlength=len(nodes))
+    kinds = [("names", " that the graph lacks", found.unknown)]
+    if not (may_overlap and found.is_cover):
+        kinds += [
+            ("leaves out", "", nodes[mentions == 0]),
+            ("repeats", "", nodes[mentions > 1]),
+        ]
     faults = [
-        f"{verb} {counted(len(found), 'node')}{clause} (such as {quoted(list(pool)[found[0]])})"
-        for verb, clause, pool, found in (
-            ("names", " that the graph lacks", names, np.flatnonzero(positions < 0)),
-            ("leaves out", "", nodes, np.flatnonzero(mentions == 0)),
-            ("repeats", "", nodes, np.flatnonzero(mentions > 1)),
-        )
-        if len(found)
+        f"{verb} {counted(len(names), 'node')}{clause} (such as {quoted(names[0])})"
+        for verb, clause, names in kinds
+        if names
     ]
     if faults:
         raise CoterieError(f"The partition {' and '.join(faults)}.")
-    labels = new_indices(len(nodes))
-    labels[positions] = codes
-    return labels
+
+
+def distinct_pairs(names: Sequence[Any], labels: Sequence[Any]) -> Labelling:
+    """Return the labelling of a table's rows, of which a repeat says nothing new."""
+    pairs = dict.fromkeys(zip(names, labels, strict=True))
+    return Labelling([name for name, _ in pairs], object_array(label for _, label in pairs))
+
+
+def _not_a_partition(partition: Any) -> CoterieError:
+    return CoterieError(
+        "A partition is a Partition, a label for each node, a dict of node to label, or a "
+        f"list of sets of nodes, not {quoted(partition)}."
+    )
+
+
+def _labelling_of(partition: Any, nodes: Nodes | None) -> Labelling:
+    if isinstance(partition, Labelling):
+        return partition
+    if isinstance(partition, Partition):
+        return Labelling(partition.nodes, partition.labels)
+    if isinstance(partition, Cover):
+        positions, communities = partition.memberships()
+        return Labelling(partition.nodes[positions], communities, partition.nodes)
+    if isinstance(partition, Mapping):
+        return _of_mapping(partition)
+    if {"node", "community"} <= set(getattr(partition, "columns", ())):
+        return distinct_pairs(partition["node"].to_list(), partition["community"].to_list())
+    if _is_indexed_by_node(nodes, partition):
+        return Labelling(list(partition.index), np.asarray(partition))
+
+    items = np.asarray(partition) if hasattr(partition, "__array__") else object_array(partition)
+    if len(items) and isinstance(items[0], Collection) and not isinstance(items[0], str | bytes):
+        sets = [dict.fromkeys(members) for members in items]
+        codes = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+        return Labelling(list(chain.from_iterable(sets)), codes)
+    return Labelling(None, items)
+
+
+def _of_mapping(partition: Mapping[Any, Any]) -> Labelling:
+    labels = object_array(partition.values())
+    if not len(labels) or not isinstance(labels[0], list | set):
+        return Labelling(list(partition), labels)
+    names = [name for name, own in partition.items() for _ in own]
+    return distinct_pairs(names, list(chain.from_iterable(labels)))._replace(
+        all_names=list(partition)
+    )
+
+
+def _is_indexed_by_node(nodes: Nodes | None, partition: Any) -> bool:
+    """Tell a pandas Series of labels by name from one whose index only counts its rows."""
+    if not hasattr(partition, "iloc"):
+        return False
+    return type(partition.index).__name__ != "RangeIndex" or (
+        nodes is not None and all(name in nodes for name in partition.index)
+    )
+
+
+def _is_in_order(nodes: Nodes, labelling: Labelling) -> bool:
+    if labelling.names is None and len(labelling.labels) != len(nodes):
+        raise CoterieError(
+            f"The partition has {counted(len(labelling.labels), 'label')}, "
+            f"but the graph has {counted(len(nodes), 'node')}."
+        )
+    return labelling.names is None or (
+        isinstance(labelling.names, Nodes) and labelling.names == nodes
+    )
+
+
+def _are_codes(labels: Numbers) -> bool:
+    return labels.dtype.kind in "iu" and 0 <= labels.min(initial=0) <= labels.max(initial=0) <= len(
+        labels
+    )
+
+
+def _coded(labels: Numbers) -> tuple[Indices, Numbers]:
+    """Return a code 0, 1, ... for each label, and the label of each code."""
+    if _are_codes(labels):
+        is_used = np.bincount(labels.astype(np.int64, copy=False)) > 0
+        return (is_used.cumsum() - 1).astype(np.uint32).take(labels), np.flatnonzero(is_used)
+    code_of: dict[Any, int] = {}
+    codes = np.fromiter((code_of.setdefault(v, len(code_of)) for v in labels.tolist()), np.uint32)
+    return codes, object_array(code_of)

@@ -2,15 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
 from coterie.core.errors import listed
 from coterie.runtime.arrays import Numbers, read_only
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 def object_array(values: Iterable[Any]) -> Numbers:
@@ -42,17 +39,6 @@ class Nodes(Sequence[Any]):
         if position not in range(len(self))[start:stop]:
             raise ValueError(f"{value!r} is not a node")
         return position
-
-    def to_series(self, positions: Numbers) -> "pl.Series":
-        """Return the names at these positions as a Polars column."""
-        import polars as pl
-
-        names = self._names[positions]
-        if names.dtype != object:
-            return pl.Series(names)
-        is_plain = set(map(type, self._names)) in ({str}, {int}, {float})
-        dtype = pl.Series(self[:1]).dtype if is_plain and not len(names) else None
-        return pl.Series(names.tolist(), dtype=dtype if is_plain else pl.Object)
 
     def __contains__(self, name: object) -> bool:
         return name in self._positions

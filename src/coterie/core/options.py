@@ -29,13 +29,16 @@ def _whole_from(least: int) -> _Rule:
     return _Rule(f"a whole number from {least}", lambda value: _is_whole(value, least), int)
 
 
+_AMOUNT = _Rule("a finite number, 0 or more", _is_amount, float)
+_SHARE = _Rule("a number from 0 to 1", lambda value: _is_amount(value) and value <= 1, float)
+_EXPONENT = _Rule("a number from 0 to 10", lambda value: _is_amount(value) and value <= 10, float)
 _COUNT_OR_NONE = _Rule(
     "a whole number from 1",
     lambda value: value is None or _is_whole(value, 1),
     lambda value: value and int(value),
 )
 _RULES = {
-    "resolution": _Rule("a finite number, 0 or more", _is_amount, float),
+    "resolution": _AMOUNT,
     "iterations": _Rule(
         "a whole number from 1, or -1 to go on until nothing improves",
         lambda value: _is_whole(value, -1) and value != 0,
@@ -52,6 +55,16 @@ _RULES = {
     "threads": _COUNT_OR_NONE,
     "max_sweeps": _whole_from(1),
     "min_size": _whole_from(1),
+    "max_size": _whole_from(1),
+    "max_degree": _whole_from(1),
+    "n": _whole_from(1),
+    "runs": _whole_from(2),
+    "average_degree": _AMOUNT,
+    "degree_exponent": _EXPONENT,
+    "size_exponent": _EXPONENT,
+    "mixing": _SHARE,
+    "p_in": _SHARE,
+    "p_out": _SHARE,
     "size": _whole_from(2),
     "sizes": _Rule(
         "two whole numbers from 1",
@@ -74,9 +87,9 @@ _RULES = {
 }
 
 
-def checked_option(name: str, value: Any) -> Any:
+def checked_option(name: str, value: Any, least: int | None = None) -> Any:
     """Return an option's value as a plain Python one, or raise if it is not allowed."""
-    rule = _RULES.get(name)
+    rule = _RULES.get(name) if least is None else _whole_from(least)
     if rule is None:
         return value
     if not rule.accepts(value):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from coterie.core.nodes import Nodes
+from coterie.core.table import Table, as_frame
 from coterie.runtime.arrays import Integers, Numbers, read_only
 
 if TYPE_CHECKING:
@@ -69,20 +70,27 @@ class Result(ABC):
         bounds = pairwise([0, *np.cumsum(self._sizes).tolist()])
         return (set(members[start:stop]) for start, stop in bounds)
 
+    def to_table(self) -> Table:
+        """Return the columns `node` and `community`, with a row for each membership."""
+        positions, communities = self.memberships()
+        return {"node": np.asarray(self.nodes)[positions], "community": communities}
+
     def to_frame(self) -> "pl.DataFrame":
         """Return a Polars data frame with the columns `node` and `community`."""
-        import polars as pl
+        return as_frame(self.to_table())
 
-        positions, communities = self.memberships()
-        return pl.DataFrame(
-            {"node": self.nodes.to_series(positions), "community": communities.copy()}
-        )
-
-    def save(self, path: str | PathLike[str], *, graph: Any = None) -> None:
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        graph: Any = None,
+        columns: Mapping[str, Any] | None = None,
+    ) -> None:
         """Write the result, whole or not at all, in the format that the extension names.
 
-        GraphML and GEXF hold the `graph` too, with a `community` attribute.
+        GraphML and GEXF hold the `graph` too, and with it Excel gains the tables of `describe`.
+        `columns` are further ones by name, each with a number for each node.
         """
-        from coterie.io.results import save
+        from coterie.saving import save
 
-        save(self, [path], graph)
+        save(self, [path], graph, columns or {})

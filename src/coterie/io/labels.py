@@ -1,12 +1,26 @@
 """Partitions from files and from node attributes."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
-from coterie.core.labels import labels_for
+from coterie.core.labels import (
+    Labelling,
+    Memberships,
+    distinct_pairs,
+    labelling_of,
+    labels_for,
+    memberships_in,
+    refuse_misfit,
+)
 from coterie.core.nodes import Nodes
+from coterie.core.partition import Partition
 from coterie.core.result import Result
 from coterie.io.column_names import simplified
 from coterie.io.faults import InputError, reading
@@ -24,43 +38,84 @@ from coterie.runtime.threads import Team
 PartitionLike: TypeAlias = Any
 
 
+def is_path(partition: PartitionLike) -> bool:
+    """Tell a path or an attribute's name from labels."""
+    return isinstance(partition, str | os.PathLike)
+
+
 def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
     """Return a new array with a label for each node, numbered by first appearance."""
-    if not isinstance(partition, str | os.PathLike):
-        return labels_for(graph.nodes, partition)
+    return labels_and_source(graph, partition)[0]
+
+
+def as_codes(graph: Graph, partition: PartitionLike) -> Indices:
+    """Do as `as_labels`, where any numbers up to the count of nodes will do."""
+    if isinstance(partition, Partition) and partition.nodes is graph.nodes:
+        return partition.labels.astype(np.uint32)
+    return as_labels(graph, partition)
+
+
+def labels_and_source(graph: Graph, partition: PartitionLike) -> tuple[Indices, Any]:
+    """Do as `as_labels`, and return also the partition itself or, for a file, what it holds."""
+    source = _source(graph, partition)
+    with _naming_file(graph, partition):
+        return labels_for(graph.nodes, _respelt(source, graph.nodes, partition)), source
+
+
+def as_memberships(
+    graph: Graph, partition: PartitionLike, may_overlap: bool = False, may_be_partial: bool = False
+) -> Memberships:
+    """Match communities to a graph, and keep their labels."""
+    source = _source(graph, partition)
+    with _naming_file(graph, partition):
+        labelling = labelling_of(_respelt(source, graph.nodes, partition), graph.nodes)
+        found = memberships_in(graph.nodes, labelling, may_be_partial)
+        if not may_be_partial:
+            refuse_misfit(graph.nodes, found, may_overlap)
+    return found
+
+
+def file_labelling(path: Source, nodes: Nodes) -> Labelling:
+    """Return a file's labels, with names that follow `nodes`."""
+    return labelling_of(_respelt(read_labels(path, nodes), nodes, path), nodes)
+
+
+def _source(graph: Graph, partition: PartitionLike) -> Any:
+    if not is_path(partition):
+        return partition
     if partition in graph.attributes:
-        return labels_for(graph.nodes, graph.attributes[str(partition)])
+        return Labelling(None, graph.attributes[str(partition)])
     if partition != "-" and not os.path.exists(os.path.expanduser(partition)):
         attributes = listed(graph.attributes) or "none"
         raise CoterieError(
             f"{os.fspath(partition)} is neither a file nor a node attribute "
             f"(the graph has {attributes})."
         )
-    found = read_labels(partition, graph.nodes)
+    return read_labels(partition, graph.nodes)
+
+
+def _respelt(source: Any, nodes: Nodes, given: PartitionLike) -> Any:
+    """A saved result may be for the same graph in a format that spells its numbers as text."""
+    if not (is_path(given) and isinstance(source, Result)) or not nodes:
+        return source
+    return replace(source, nodes=Nodes(matched_names(list(source.nodes), nodes)))
+
+
+@contextmanager
+def _naming_file(graph: Graph, partition: PartitionLike) -> Iterator[None]:
     try:
-        return labels_for(graph.nodes, found)
+        yield
     except CoterieError as error:
-        raise CoterieError(
-            f"{os.fspath(partition)}: {str(error)[0].lower()}{str(error)[1:]}"
-        ) from None
+        if not is_path(partition):
+            raise
+        name = (
+            f"The attribute {partition!r}" if partition in graph.attributes else name_of(partition)
+        )
+        raise CoterieError(f"{name}: {str(error)[0].lower()}{str(error)[1:]}") from None
 
 
-def read_labels(path: Source, nodes: Nodes) -> dict[Any, Any]:
-    """Return the one label that a file gives each of its nodes, whose names follow `nodes`."""
-    found = read_memberships(path, nodes)
-    if isinstance(found, Result):
-        positions, communities = found.memberships()
-        names = matched_names(found.nodes[positions], nodes)
-        found = list(zip(names, communities.tolist(), strict=True))
-    label_of = dict(found)
-    if len(label_of) < len(found):
-        twice = next(name for name, label in found if label != label_of[name])
-        raise CoterieError(f"{name_of(path)}: the node {quoted(twice)} has more than one label.")
-    return label_of
-
-
-def read_memberships(path: Source, nodes: Nodes) -> Result | list[tuple[Any, Any]]:
-    """Return a saved result whole, and any other file as distinct pairs of node and label."""
+def read_labels(path: Source, nodes: Nodes) -> Result | Labelling:
+    """Return a saved result whole, and any other file's labels, with `None` for a blank one."""
     with Team() as team, reading(name_of(path)):
         data, extension, request = bytes_of(path), extension_of(path), Request(team)
         kind = binary_kind(data, extension) or text_kind(data, extension)
@@ -79,11 +134,10 @@ def read_memberships(path: Source, nodes: Nodes) -> Result | list[tuple[Any, Any
         else:
             table = table_from_file(data, extension, nodes, request)
             names, labels = table.keys, table.columns[_label_column(list(table.columns))]
-        pairs = list(zip(names, labels, strict=True))
-        for name, label in pairs:
-            if label in (None, "") or isinstance(label, list | dict):
-                raise InputError(f"the node {quoted(name)} has no label")
-        return list(dict.fromkeys(pairs))
+        for name, label in zip(names, labels, strict=True):
+            if isinstance(label, list | dict):
+                raise InputError(f"the node {quoted(name)} has {quoted(label)} for a label")
+        return distinct_pairs(names, [None if label == "" else label for label in labels])
 
 
 def _label_column(names: list[str]) -> str:

@@ -7,15 +7,16 @@ import numpy as np
 from coterie.core.adjacency import Adjacency, weight_of
 from coterie.core.graph import Graph
 from coterie.core.options import checked_option
+from coterie.core.partition import Partition, numbered_by_size
 from coterie.io.convert import GraphLike, as_graph
-from coterie.io.labels import PartitionLike, as_labels
+from coterie.io.labels import PartitionLike, as_codes
 from coterie.runtime.arrays import Floats, Indices, Integers
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import kernel
-from coterie.runtime.threads import Team, claim_range
+from coterie.runtime.threads import CHUNKS_PER_RUN, Team, chunk_of, claim_range
 
-_EDGES_AHEAD = 48
+_EDGES_AHEAD = 256
 
 
 def modularity(
@@ -37,12 +38,21 @@ def modularity(
     resolution = checked_option("resolution", resolution)
     graph = as_graph(graph)
     with Team(checked_option("threads", threads)) as team:
-        return modularity_of_labels(team, graph, as_labels(graph, partition), resolution)
+        return modularity_of_labels(team, graph, as_codes(graph, partition), resolution)
+
+
+def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
+    """Return what a method found as a result, numbered by size and with its modularity."""
+    numbered = numbered_by_size(labels)
+    quality = modularity_of_labels(team, graph, numbered.astype(np.uint32))
+    return Partition(graph.nodes, numbered, quality)
 
 
 def modularity_of_labels(team: Team, graph: Graph, labels: Indices, resolution: float = 1) -> float:
     """Return the modularity of labels that are known to fit the graph."""
-    inside = inner_strengths(team, graph, labels).sum() / 2 + graph.loops.sum()
+    sums = np.zeros(CHUNKS_PER_RUN)
+    team.run(len(graph.links.neighbours) // 4, _sum_inside, graph.links, labels, sums)
+    inside = sums.sum() + graph.loop_weight
     return modularity_with_inside(graph, labels, inside, resolution)
 
 
@@ -63,26 +73,22 @@ def modularity_with_inside(
     return float(inside / total - resolution * (leaving * (both_ways - leaving)).sum())
 
 
-def inner_strengths(team: Team, graph: Graph, labels: Indices) -> Floats:
-    """Return the weight between each node and the other members of its community."""
-    inner = np.empty(graph.n_nodes)
-    team.run(len(graph.links.neighbours), _inner_strengths, graph.links, labels, inner)
-    return inner
-
-
 @kernel
-def _inner_strengths(
-    counters: Integers, _worker: int, links: Adjacency, labels: Indices, inner: Floats
+def _sum_inside(
+    counters: Integers, _worker: int, links: Adjacency, labels: Indices, sums: Floats
 ) -> None:
+    """Add up the edges inside communities, each at its higher end and by chunk."""
     while True:
         first, last = claim_range(counters, labels.size)
         if first == last:
             return
+        weight = 0.0
         for node in range(first, last):
-            weight, label = 0.0, labels[node]
-            for edge in range(links.offsets[node], links.offsets[node + 1]):
-                if edge + _EDGES_AHEAD < links.neighbours.size:
-                    prefetch(labels, links.neighbours[edge + _EDGES_AHEAD])
-                is_inside = labels[links.neighbours[edge]] == label
-                weight += weight_of(links, edge) * np.float64(is_inside)
-            inner[node] = weight
+            edge, stop, label = links.offsets[node], links.offsets[node + 1], labels[node]
+            prefetch(links.neighbours, edge + _EDGES_AHEAD)
+            own = links.weights[0] * 0
+            while edge < stop and links.neighbours[edge] < node:
+                own += weight_of(links, edge) * (labels[links.neighbours[edge]] == label)
+                edge = np.uint32(edge + 1)
+            weight += own
+        sums[chunk_of(first, labels.size)] = weight

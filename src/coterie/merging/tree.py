@@ -61,7 +61,7 @@ def dendrogram_of(
 
     joined = np.zeros(merge_count)
     _add_edges(graph.links, forest, joined)
-    inside = np.ldexp(np.append(graph.loops.sum(), joined), -exponent)
+    inside = np.ldexp(np.append(graph.loop_weight, joined), -exponent)
     by_chance = np.append((mass * mass).real.sum() / 2, merges.by_chance)
     levels = np.cumsum(inside * total - by_chance, dtype=np.longdouble).astype(np.float64)
     return Dendrogram(graph.nodes, merges.linkage, 2 * levels / (total**2 or np.nan))

@@ -2,6 +2,7 @@
 
 from coterie.core.cover import Cover
 from coterie.core.graph import Graph
+from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.threads import Team
@@ -10,6 +11,7 @@ from coterie.structure.triangles import triangle_communities
 
 
 @method
+@takes_seconds(lambda size: 1e-3 + 5e-7 * size.edges)
 @sums_directions
 def clique_percolation(
     graph: Graph, *, size: int = 3, threads: int | None = None, progress: Progress = False

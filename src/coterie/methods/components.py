@@ -3,11 +3,13 @@
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition, numbered_by_size
 from coterie.measures.modularity import modularity_with_inside
+from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.structure.connectivity import component_labels
 
 
 @method
+@takes_seconds(lambda size: 2e-4 + 3e-8 * size.nodes)
 @sums_directions
 def components(graph: Graph) -> Partition:
     """Make each connected component a community.

@@ -9,8 +9,10 @@ from coterie.core.cost import check_time
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.measures.modularity import scored_partition
 from coterie.merging.tree import dendrogram_of
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import NONE, Floats, Indices, Integers, identity, new_indices
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.lanes import LANES
@@ -61,6 +63,7 @@ class _Removals(NamedTuple):
 
 
 @method
+@takes_seconds(lambda size: 1e-3 + 4e-10 * size.nodes * size.edges**2)
 @sums_directions
 def girvan_newman(
     graph: Graph,

@@ -6,7 +6,8 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.merging.gains import merges_by_gain
 from coterie.merging.tree import dendrogram_of
-from coterie.methods.registry import method
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import Resolution, method
 from coterie.multilevel.objective import finest_level
 from coterie.runtime.progress import Progress, reporter
 
@@ -15,8 +16,9 @@ _NOISE = 1e-15
 
 
 @method
+@takes_seconds(lambda size: 1e-3 + 5e-11 * size.nodes * size.edges + 4e-7 * size.edges)
 def greedy_modularity(
-    graph: Graph, *, k: int | None = None, resolution: float = 1.0, progress: Progress = False
+    graph: Graph, *, k: int | None = None, resolution: Resolution = 1.0, progress: Progress = False
 ) -> Partition:
     """Merge the two linked communities that gain most modularity, until one is left.
 
@@ -30,7 +32,7 @@ def greedy_modularity(
     Args:
         graph: The graph.
         k: The number of communities. By default, the one with the best modularity.
-        resolution: Higher values give more and smaller communities.
+        resolution: Higher values give more and smaller communities; "auto" finds a stable one.
         progress: Whether to draw a bar, or a function to call with the stage and its share done.
     """
     with reporter(progress) as report:

@@ -11,7 +11,9 @@ from coterie.core.graph import Graph
 from coterie.core.options import check_sizes_fit
 from coterie.core.partition import Partition
 from coterie.io.labels import PartitionLike, as_labels
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Flags, Floats, Indices, identity, new_indices
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.progress import Progress, reporter
@@ -42,6 +44,7 @@ class _Pass(NamedTuple):
 
 
 @method
+@takes_seconds(lambda size: 5e-4 + 1e-6 * size.edges)
 @sums_directions
 def kernighan_lin(
     graph: Graph,
@@ -83,12 +86,13 @@ def kernighan_lin(
         work = 10 * len(links.neighbours) + (len(links.neighbours) // node_count) ** 3
         for passes in count():
             report(f"Pass {passes + 1}", 1 - 0.8**passes)
-            if not team.call(
-                work, _swap_pairs, links, state, _NOISE * cut_weight(links, is_second)
-            ):
+            before, cut = is_second.copy(), cut_weight(links, is_second)
+            team.call(work, _swap_pairs, links, state, _NOISE * cut)
+            # The cut itself decides, since rounding can make a sum of gains look positive.
+            if cut_weight(links, is_second) >= cut:
                 break
         report(f"Pass {passes + 1}", 1.0)
-        return scored_partition(team, graph, is_second.astype(np.uint32))
+        return scored_partition(team, graph, before.astype(np.uint32))
 
 
 def _given_sides(labels: Indices, sizes: tuple[int, int] | None) -> Flags:
@@ -112,12 +116,12 @@ def _grown_sides(links: Adjacency, size: int, seed: Seed) -> Flags:
     for near, far in (sides[:2], sides[2:]):
         order = breadth_first(links, order[::-1].copy())[0]
         near[order[:size]] = far[order[-size:]] = True
-    return min(sides, key=lambda side: cut_weight(links, side))  # type: ignore[no-any-return]
+    return min(sides, key=lambda side: cut_weight(links, side))
 
 
 @kernel
-def _swap_pairs(links: Adjacency, state: _Pass, least_gain: float) -> bool:
-    """Make one pass, and return whether it kept any swap."""
+def _swap_pairs(links: Adjacency, state: _Pass, least_gain: float) -> None:
+    """Make one pass."""
     is_second = state.is_second
     for node in range(is_second.size):
         gain = 0.0
@@ -138,7 +142,6 @@ def _swap_pairs(links: Adjacency, state: _Pass, least_gain: float) -> bool:
             best_total, kept = total, swaps
     for swap in range(kept):
         is_second[state.swapped[0, swap]], is_second[state.swapped[1, swap]] = True, False
-    return kept > 0
 
 
 @inlined

@@ -9,13 +9,15 @@ from coterie.core.adjacency import Adjacency, weight_of
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Bytes, Indices, Integers, Numbers, identity, new_indices
 from coterie.runtime.grouping import group_by
 from coterie.runtime.intrinsics import fetch_add, prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.progress import Progress, reporter
-from coterie.runtime.random import Seed, random_bits, random_streams
+from coterie.runtime.random import Seed, random_below, random_streams
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim, wait_until
 from coterie.structure.coloring import colors_of
 
@@ -65,6 +67,9 @@ class _State(NamedTuple):
 
 
 @method
+@takes_seconds(
+    lambda size: (5e-4 + 1e-7 * size.edges) * (1 if size.options.get("mode") != "sync" else 100)
+)
 @sums_directions
 def label_propagation(
     graph: Graph,
@@ -202,7 +207,7 @@ def _choose(
         for label in votes.tied[1:tied]:
             chosen = max(chosen, label)
     else:
-        chosen = votes.tied[np.uint64(random_bits(stream, node)) * np.uint64(tied) >> np.uint64(32)]
+        chosen = votes.tied[random_below(stream, node, tied)]
 
     start, stop = links.offsets[node], links.offsets[node + 1]
     if not rule.is_synchronous:

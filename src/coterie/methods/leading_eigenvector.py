@@ -8,7 +8,9 @@ import numpy as np
 from coterie.core.adjacency import Adjacency, cut_weight, induced, relative
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Flags, Floats, Indices, identity
 from coterie.runtime.grouping import group_by
 from coterie.runtime.progress import Progress, reporter
@@ -28,6 +30,7 @@ class _Split(NamedTuple):
 
 
 @method
+@takes_seconds(lambda size: 2e-3 + 2e-6 * size.edges + 3e-9 * size.nodes**2)
 @sums_directions
 def leading_eigenvector(
     graph: Graph, *, k: int | None = None, threads: int | None = None, progress: Progress = False

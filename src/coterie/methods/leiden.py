@@ -3,7 +3,9 @@
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.io.labels import PartitionLike, as_labels
-from coterie.methods.registry import method, scored_partition
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import engine_seconds, takes_seconds
+from coterie.methods.registry import Resolution, method
 from coterie.multilevel.objective import Objective
 from coterie.multilevel.search import Search
 from coterie.runtime.progress import Progress, reporter
@@ -12,10 +14,11 @@ from coterie.runtime.threads import Team
 
 
 @method
+@takes_seconds(engine_seconds)
 def leiden(
     graph: Graph,
     *,
-    resolution: float = 1.0,
+    resolution: Resolution = 1.0,
     objective: Objective = "modularity",
     initial: PartitionLike | None = None,
     iterations: int = 1,
@@ -34,7 +37,7 @@ def leiden(
 
     Args:
         graph: The graph.
-        resolution: Higher values give more and smaller communities.
+        resolution: Higher values give more and smaller communities; "auto" finds a stable one.
         objective: Modularity, or the Constant Potts Model, in which the resolution is the least
             weight per pair of nodes that holds a community together.
         initial: A partition to start from. The result is never worse.

@@ -3,12 +3,14 @@
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.merging.linkage import Linkage, linked_tree
+from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.threads import Team
 
 
 @method
+@takes_seconds(lambda size: 1e-3 + 6e-8 * size.wedges + 3e-6 * size.nodes)
 @sums_directions
 def ravasz(
     graph: Graph,

@@ -4,23 +4,22 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
 from types import MappingProxyType
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, get_args, get_origin
-
-import numpy as np
+from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, get_args, get_origin
 
 from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
 from coterie.core.options import check_k_fits, checked_choice, checked_option
-from coterie.core.partition import Partition, numbered_by_size
 from coterie.core.result import Result
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import as_labels
-from coterie.measures.modularity import modularity_of_labels
-from coterie.runtime.arrays import Indices
+from coterie.multilevel.scales import RUNS, plateaus_of, recommendation, scales_of
+from coterie.runtime.progress import reporter
 from coterie.runtime.threads import Team
 
 Options = ParamSpec("Options")
 Found = TypeVar("Found", bound=Result)
+# A number, or "auto", which the method itself never sees.
+Resolution: TypeAlias = Any
 
 DEFAULT_METHOD = "leiden"
 # These never change a result, so results do not record them.
@@ -47,14 +46,31 @@ def method(
         values = defaults | checked_options(function, given)
         graph = as_graph(graph)
         check_k_fits(values.get("k"), graph.n_nodes)
+        notes = _choose_resolution(graph, values, given) if _is_auto(values) else ()
         params = {option: value for option, value in values.items() if option not in _UNRECORDED}
         if values.get("initial") is not None:
             values["initial"] = as_labels(graph, values["initial"])
             params["initial"] = tuple(values["initial"].tolist())
-        return function(graph, **values).stamped(method=name, _params=params)  # type: ignore[call-arg]
+        result = function(graph, **values)  # type: ignore[call-arg]
+        return result.stamped(method=name, _params=params, notes=(*notes, *result.notes))
 
     _methods[name] = run
     return run  # type: ignore[return-value]
+
+
+def _is_auto(values: Mapping[str, Any]) -> bool:
+    return isinstance(values.get("resolution"), str) and values["resolution"] == "auto"
+
+
+def _choose_resolution(
+    graph: Graph, values: dict[str, Any], given: Mapping[str, Any]
+) -> tuple[str]:
+    """Put the resolution that `sweep` recommends among the values, and return a note on it."""
+    objective, seed = values.get("objective", "modularity"), values.get("seed", 0)
+    with Team(given.get("threads")) as team, reporter(given.get("progress", False)) as report:
+        plateaus = plateaus_of(scales_of(team, graph, objective, None, RUNS, seed, report))
+    values["resolution"] = plateaus[0].resolution if plateaus else 1.0
+    return (recommendation(plateaus),)
 
 
 def sums_directions(
@@ -82,7 +98,7 @@ def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> d
             raise CoterieError(f"{function.__name__} has no option {option!r}; it takes {taken}.")
         if option in options and (choices := choices_of(options[option])):
             checked_choice(option, value, choices)
-        values[option] = checked_option(option, value)
+        values[option] = value if _is_auto({option: value}) else checked_option(option, value)
     return {option: value for option, value in values.items() if option in options}
 
 
@@ -113,10 +129,3 @@ def detect(graph: GraphLike, method: str = DEFAULT_METHOD, **options: Any) -> An
     [{0, 1}, {2, 3}]
     """
     return method_named(method)(graph, **options)
-
-
-def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
-    """Return what a method found as a result, numbered by size and with its modularity."""
-    numbered = numbered_by_size(labels)
-    quality = modularity_of_labels(team, graph, numbered.astype(np.uint32))
-    return Partition(graph.nodes, numbered, quality)

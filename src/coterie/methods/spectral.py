@@ -4,7 +4,9 @@ import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Indices
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.progress import Progress, reporter
@@ -22,6 +24,13 @@ _ONE_VECTOR = 1.01
 
 
 @method
+@takes_seconds(
+    lambda size: (
+        5e-3 + 5e-6 * size.nodes + 5e-7 * size.edges
+        if size.options.get("k")
+        else 2e-2 + 1e-4 * size.nodes
+    )
+)
 @sums_directions
 def spectral(
     graph: Graph,

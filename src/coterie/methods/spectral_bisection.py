@@ -8,7 +8,9 @@ from coterie.core.adjacency import Adjacency, cut_weight, induced
 from coterie.core.graph import Graph
 from coterie.core.options import check_sizes_fit
 from coterie.core.partition import Partition
-from coterie.methods.registry import method, scored_partition, sums_directions
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import takes_seconds
+from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Flags, Indices, identity
 from coterie.runtime.threads import Team
 from coterie.structure.connectivity import component_labels
@@ -16,6 +18,7 @@ from coterie.vectors.fiedler import fiedler, fiedler_of_connected
 
 
 @method
+@takes_seconds(lambda size: 1e-2 + 4e-6 * (size.nodes + size.edges))
 @sums_directions
 def spectral_bisection(graph: Graph, *, sizes: tuple[int, int] | None = None) -> Partition:
     """Split the nodes in two by the Fiedler vector, which keeps the cut light.

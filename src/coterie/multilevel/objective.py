@@ -21,10 +21,11 @@ def finest_level(graph: Graph, objective: Objective) -> Level:
 
 def two_way_strengths(graph: Graph, exponent: int = 0) -> Numbers:
     """Return each node's k, or k + i(out - in) with directions, times 2 ** exponent."""
-    strength = np.ldexp(graph.strengths, exponent) if exponent else graph.strengths
+    strength: Numbers = np.ldexp(graph.strengths, exponent) if exponent else graph.strengths
     if not graph.directed:
         return strength
-    return strength + 1j * (2 * np.ldexp(graph.out_strengths, exponent) - strength)
+    leaving: Numbers = np.ldexp(graph.out_strengths, exponent)
+    return np.asarray(strength + 1j * (2 * leaving - strength))
 
 
 def _modularity_mass(graph: Graph) -> Numbers:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -34,3 +34,9 @@ def random_bits(stream: int, item: int) -> np.uint32:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.uint32(bits >> np.uint64(32))
+
+
+@inlined
+def random_below(stream: int, item: int, bound: Any) -> np.uint32:
+    """Return the whole number below `bound`, at most 2 ** 32, that a stream holds for an item."""
+    return np.uint32(np.uint64(random_bits(stream, item)) * np.uint64(bound) >> np.uint64(32))

@@ -23,7 +23,7 @@ PAST_ANY_END = 2**60
 # Work is counted in edge ends visited. Below this much, waking a thread costs more than it saves.
 _WORK_PER_THREAD = 30_000
 _WORK_THAT_DELAYS_CTRL_C = 10_000_000
-_CHUNKS_PER_RUN = 256
+CHUNKS_PER_RUN = 256
 _SPINS_BEFORE_YIELDING = 4000
 
 
@@ -41,6 +41,7 @@ class Team:
         self._size = threads or available_threads()
         self._pool: ThreadPoolExecutor | None = None
         self._is_closed = False
+        self._parent: Team | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -52,8 +53,14 @@ class Team:
 
     def check_open(self) -> None:
         """End a task of `map` whose caller has left, as after Ctrl-C."""
-        if self._is_closed:
+        if self._is_closed or (self._parent and self._parent._is_closed):
             raise CancelledError
+
+    def alone(self) -> "Team":
+        """Return a team of one for a task of `map`, which closes with this one."""
+        team = Team(1)
+        team._parent = self
+        return team
 
     def size_for(self, work: int) -> int:
         """Return how many threads share this much work."""
@@ -124,9 +131,15 @@ def claim(counters: Integers) -> int:
 @inlined
 def claim_range(counters: Integers, length: int) -> tuple[np.uint32, np.uint32]:
     """Return the bounds of the next chunk of `range(length)`, which are equal at its end."""
-    size = length // _CHUNKS_PER_RUN + 1
-    first = min(claim(counters), _CHUNKS_PER_RUN) * size
+    size = length // CHUNKS_PER_RUN + 1
+    first = min(claim(counters), CHUNKS_PER_RUN) * size
     return np.uint32(min(first, length)), np.uint32(min(first + size, length))
+
+
+@inlined
+def chunk_of(first: np.uint32, length: int) -> int:
+    """Return the number of the chunk of `claim_range` that starts here."""
+    return int(np.int64(first) // (length // CHUNKS_PER_RUN + 1))
 
 
 @inlined

@@ -24,8 +24,23 @@ _MERGE_COLUMNS = ("merge_first", "merge_second", "merge_height", "merge_modulari
 Columns = Mapping[str, Any]
 
 
-def taken_apart(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
+def taken_apart(result: Result, further: Columns) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return JSON values, and arrays or lists that have an entry for each node."""
+    description, columns = _taken_apart(result)
+    return description, columns | {
+        name: [value if math.isfinite(value) else None for value in values.tolist()]
+        for name, values in further.items()
+    }
+
+
+def is_reserved(column: str) -> bool:
+    """Tell whether the saved formats have a meaning of their own for a column."""
+    return column in ("node", "community", "initial", *_MERGE_COLUMNS) or column.startswith(
+        "level_"
+    )
+
+
+def _taken_apart(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
     description: dict[str, Any] = {
         "format": PARTITION if isinstance(result, Partition) else COVER,
         "version": FORMAT_VERSION,

@@ -8,6 +8,7 @@ import numpy as np
 
 from coterie.core.errors import quoted
 from coterie.core.result import Result
+from coterie.core.table import Table
 from coterie.io.faults import InputError, decoding
 from coterie.io.formats.node_link import parse_json
 from coterie.io.formats.parquet import parquet_table
@@ -16,9 +17,9 @@ from coterie.io.writers.description import COVER, PARTITION, put_together, taken
 _METADATA_KEY = b"coterie"
 
 
-def write_json(file: IO[bytes], result: Result) -> None:
+def write_json(file: IO[bytes], result: Result, further: Table) -> None:
     """Write one object, with the description and a list for each column."""
-    description, columns = taken_apart(result)
+    description, columns = taken_apart(result, further)
     names = [_json_value(name) for name in result.nodes]
     lists = {"node": names} | columns
     file.write(
@@ -29,12 +30,12 @@ def write_json(file: IO[bytes], result: Result) -> None:
     )
 
 
-def write_parquet(file: IO[bytes], result: Result) -> None:
+def write_parquet(file: IO[bytes], result: Result, further: Table) -> None:
     """Write a row for each node, and the description as the file's metadata."""
     import pyarrow as pa
     from pyarrow import parquet
 
-    description, columns = taken_apart(result)
+    description, columns = taken_apart(result, further)
     names = list(result.nodes)
     kinds = set(map(type, names))
     is_numbered = kinds == {int} and max(map(abs, names)) < 2**63

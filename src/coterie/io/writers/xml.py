@@ -14,6 +14,7 @@ from coterie.core.labels import labels_for
 from coterie.core.nodes import object_array
 from coterie.core.partition import Partition
 from coterie.core.result import Result
+from coterie.core.table import Table
 from coterie.io.faults import InputError
 from coterie.io.writers.tables import names_as_text
 
@@ -29,18 +30,18 @@ class _Attribute(NamedTuple):
     texts: list[str | None]
 
 
-def write_graphml(file: IO[bytes], result: Result, graph: Graph) -> None:
+def write_graphml(file: IO[bytes], result: Result, further: Table, graph: Graph) -> None:
     """Write GraphML, with the nodes' names as their ids and labels."""
-    names, attributes = _node_texts(result, graph)
+    names, attributes = _node_texts(result, further, graph)
     _write_lines(
         file,
         _graphml_lines(graph, names, [_Attribute("label", "string", list(names)), *attributes]),
     )
 
 
-def write_gexf(file: IO[bytes], result: Result, graph: Graph) -> None:
+def write_gexf(file: IO[bytes], result: Result, further: Table, graph: Graph) -> None:
     """Write GEXF 1.2, with the nodes' names as their ids and labels."""
-    _write_lines(file, _gexf_lines(graph, *_node_texts(result, graph)))
+    _write_lines(file, _gexf_lines(graph, *_node_texts(result, further, graph)))
 
 
 def _graphml_lines(graph: Graph, names: list[str], attributes: list[_Attribute]) -> Iterator[str]:
@@ -98,12 +99,15 @@ def _values(attributes: list[_Attribute], node: int) -> Iterator[tuple[int, str]
     return ((key, text) for key, text in texts if text is not None)
 
 
-def _node_texts(result: Result, graph: Graph) -> tuple[list[str], list[_Attribute]]:
+def _node_texts(result: Result, further: Table, graph: Graph) -> tuple[list[str], list[_Attribute]]:
     labels_for(graph.nodes, dict.fromkeys(result.nodes, 0))  # refuses a result for another graph
     own = list(map(result.to_dict().__getitem__, graph.nodes))
     if not isinstance(result, Partition):
         own = [" ".join(map(str, communities)) or None for communities in own]
     columns = {"community": object_array(own)}
+    columns |= {
+        name: values[result.nodes.positions(graph.nodes)] for name, values in further.items()
+    }
     for name, values in graph.attributes.items():
         # The graph's own attribute gives way, but is kept.
         while name in columns or name.lower() in ("label", "id"):

@@ -1,0 +1,1 @@
+"""Judge results by running searches again: against chance, noise and each other."""

@@ -1,0 +1,42 @@
+"""The search that found a partition, to run again on other graphs."""
+
+from typing import Any, NamedTuple
+
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.methods.registry import DEFAULT_METHOD, METHODS
+from coterie.runtime.threads import Team
+
+
+class Search(NamedTuple):
+    """A method and its options, less the seed."""
+
+    method: str
+    options: dict[str, Any]
+
+    def at_resolution_times(self, factor: float) -> "Search":
+        """Return the search at another resolution, if it has one."""
+        if "resolution" not in self.options:
+            return self
+        return Search(
+            self.method, self.options | {"resolution": self.options["resolution"] * factor}
+        )
+
+    def run(self, graph: Graph, seed: int, team: Team) -> Partition:
+        """Search on one thread, and give up if the team's caller has left."""
+        found: Partition = METHODS[self.method](
+            graph, **self.options, seed=seed, threads=1, progress=lambda *_: team.check_open()
+        )
+        return found
+
+
+def search_behind(partition: Any) -> Search:
+    """Return the search that found a partition, from a fresh start; for bare labels, Leiden."""
+    if not isinstance(partition, Partition) or partition.method not in METHODS:
+        return Search(DEFAULT_METHOD, {"resolution": 1.0})
+    options = {
+        name: value for name, value in partition.params.items() if name not in ("initial", "seed")
+    }
+    if partition.params.get("initial") is not None and "sizes" in options:
+        options["sizes"] = tuple(partition.sizes.tolist())
+    return Search(partition.method, options)

@@ -1,0 +1,38 @@
+"""`coterie sweep`."""
+
+import argparse
+import sys
+
+from coterie.analysis.sweep import sweep
+from coterie.cli.flags import add_flags, given
+from coterie.cli.graph_input import add_graph_arguments, graph_lines, read_graph
+from coterie.cli.terminal import print_json, say
+from coterie.core.table import rows_of
+from coterie.runtime.progress import reporter
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.usage = "%(prog)s GRAPH [options]"
+    parser.set_defaults(options=add_flags(parser, sweep, skipped=("progress",)))
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    add_graph_arguments(parser)
+
+
+def run(parsed: argparse.Namespace) -> None:
+    """Try many resolutions, and recommend one."""
+    with reporter(sys.stderr.isatty()) as report:
+        graph = read_graph(parsed, report)
+        found = sweep(graph, **given(parsed, parsed.options), progress=report)
+    if parsed.json:
+        print_json(
+            {
+                "resolution": found.resolution,
+                "sentence": found.sentence,
+                "plateaus": [plateau._asdict() for plateau in found.plateaus],
+                "resolutions": rows_of(found.columns),
+                "notes": graph.notes,
+            }
+        )
+    else:
+        say(sys.stdout, [*graph_lines(parsed, graph), *str(found).splitlines()])

@@ -1,0 +1,1 @@
+"""Say what communities are like: scores for all of them, and a table row for each."""
