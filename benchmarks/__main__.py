@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks import files, judging, methods
 
 _PACKAGES = (
-    "coterie numba igraph networkit networkx piaso-tools polars pyamg sc-cluster-libreville "
-    "scikit-learn scipy"
+    "coterie numba igraph infomap networkit networkx piaso-tools polars pyamg "
+    "sc-cluster-libreville scikit-learn scipy vieclus"
 )
 
 

@@ -40,7 +40,10 @@ def compare(
             line = f"  {contender:<18}{seconds:9.4f} s {seconds / timings[_OURS].seconds:7.2f}x"
             if is_scored:
                 quality[contender] = statistics.mean(_modularity(graph, found) for found in results)
-                line += f"   Q {quality[contender]:.4f}"
+                line += f"   Q {quality[contender]:.6f}"
+            if name == "infomap":
+                lengths = (co.code_length(graph, labels_of(found)) for found in results)
+                line += f"   {statistics.mean(lengths):.4f} bits"
             if "sizes" in options_of(getattr(co, name)):
                 cuts = (co.score(graph, labels_of(found)).edge_cut for found in results)
                 line += f"   cut {statistics.mean(cuts):8,.0f}"
@@ -49,12 +52,12 @@ def compare(
             speedups.append(min(timings[peer].seconds for peer in peers) / timings[_OURS].seconds)
             reference = next(iter(peers))
             gains.append(quality[_OURS] - quality[reference] if is_scored else math.nan)
-            verdict = f"; Q {gains[-1]:+.4f} against {reference}" * is_scored
+            verdict = f"; Q {gains[-1]:+.6f} against {reference}" * is_scored
             print(f"  {speedups[-1]:.1f}x the fastest peer{verdict}")
     if speedups:
         print(f"\nSpeed: {statistics.geometric_mean(speedups):.2f}x, at worst {min(speedups):.2f}x")
         if is_scored:
-            print(f"Q: {statistics.mean(gains):+.4f}, at worst {min(gains):+.4f}")
+            print(f"Q: {statistics.mean(gains):+.6f}, at worst {min(gains):+.6f}")
 
 
 def _modularity(graph: co.Graph, result: Any) -> float:

@@ -15,7 +15,7 @@ Runner = Callable[[int], Any]
 # From a graph and a number of threads to a runner.
 Prepare = Callable[[co.Graph, int], Runner]
 
-OPTIONS: dict[str, dict[str, Any]] = {"spectral": {"k": 10}}
+OPTIONS: dict[str, dict[str, Any]] = {"spectral": {"k": 10}, "genetic": {"time_limit": 2}}
 
 
 def labels_of(result: Any) -> Any:
@@ -124,6 +124,28 @@ def _scipy_linkage(measure: str) -> Prepare:
     return prepare
 
 
+def _infomap(graph: co.Graph, _threads: int) -> Runner:
+    from infomap import Infomap
+
+    search = Infomap(two_level=True, silent=True)
+    search.add_nodes(range(graph.n_nodes))
+    search.add_links(np.column_stack(graph.edges()[:2]).tolist())
+
+    def run(seed: int) -> list[int]:
+        modules = search.run(seed=seed + 1).modules()
+        return [modules[node] for node in range(graph.n_nodes)]
+
+    return run
+
+
+def _vieclus(graph: co.Graph, _threads: int) -> Runner:
+    import vieclus
+
+    matrix = graph.to_scipy()
+    arrays = [1] * graph.n_nodes, matrix.indptr.tolist(), [1] * matrix.nnz, matrix.indices.tolist()
+    return lambda seed: vieclus.cluster(*arrays, seed=seed, time_limit=20)[1]
+
+
 def _piaso(graph: co.Graph, threads: int) -> Runner:
     from piaso._piaso import leiden_csr
 
@@ -153,6 +175,9 @@ PEERS: dict[str, dict[str, Prepare]] = {
         "libreville": _libreville,
     },
     "louvain": {"networkit": _networkit("PLM")},
+    "genetic": {"vieclus": _vieclus},
+    "annealing": {"igraph": _igraph(lambda graph: graph.community_spinglass())},
+    "infomap": {"infomap": _infomap},
     "label_propagation": {"networkit": _networkit("PLP")},
     "girvan_newman": {"igraph": _igraph(lambda graph: graph.community_edge_betweenness())},
     "greedy_modularity": {"igraph": _igraph(lambda graph: graph.community_fastgreedy())},

@@ -5,6 +5,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import coterie as co
@@ -47,9 +48,18 @@ def quality(graph, labels, resolution=1.0, objective="modularity"):
         matrix = (matrix + np.diag(np.diag(matrix))) / 2
     if objective == "cpm":
         expected = (1 - np.eye(len(matrix))) / (1 if graph.directed else 2)
+    elif graph.signed:
+        both_ways = (matrix + matrix.T) / 2
+        expected = by_chance(both_ways.clip(min=0)) - by_chance(-both_ways.clip(max=0))
+    elif graph.bipartite:
+        expected = by_chance(2 * matrix * (graph.attributes["mode"] == 0)[:, None])
     else:
-        expected = np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / matrix.sum()
+        expected = by_chance(matrix)
     return ((matrix - resolution * expected) * together).sum()
+
+
+def by_chance(matrix):
+    return np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / (matrix.sum() or 1)
 
 
 def are_connected(graph, partition):
@@ -71,8 +81,25 @@ def multigraphs(draw, most_nodes=14):
 
 
 @st.composite
-def labelled_graphs(draw):
-    graph = co.as_graph(draw(multigraphs()))
+def signed_graphs(draw, most_nodes=14):
+    """Whole weights often cancel, between repeats and between groups."""
+    network = draw(multigraphs(most_nodes))
+    for _, _, values in network.edges(data=True):
+        values["weight"] *= draw(st.sampled_from([1, -1]))
+    graph = co.as_graph(network, signed=True)
+    assume(graph.signed and graph.absolute_weight)
+    return graph
+
+
+@st.composite
+def two_mode_graphs(draw, most_nodes=14):
+    edges = draw(multigraphs(most_nodes // 2)).edges(data="weight")
+    return co.as_graph([(f"a{a}", f"b{b}", weight) for a, b, weight in edges], bipartite=True)
+
+
+@st.composite
+def labelled_graphs(draw, graphs=None):
+    graph = co.as_graph(draw(multigraphs() if graphs is None else graphs))
     label = st.integers(0, draw(st.integers(0, graph.n_nodes - 1)))
     labels = draw(st.lists(label, min_size=graph.n_nodes, max_size=graph.n_nodes))
     return graph, np.array(labels, np.uint32)

@@ -61,7 +61,7 @@ def test_nodes_are_matched_by_name(index, write):
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [
-        ([0, 1], [0, 1, 1], "3 labels"),
+        ([0, 1], [0, 1, 1], "2 labels, and the other 3"),
         ({"a": 0, "b": 1}, {"a": 0, "c": 1}, r"1 node \(such as 'b'\) and 1 node \(such as 'c'\)"),
         ({"a": 0, "b": 1}, [0, 1], "bare list"),
         ([0, 1], 5, "A partition is"),
@@ -131,3 +131,9 @@ def test_a_covers_uncovered_nodes_count():
         == co.score(karate, found, truth=cover).nmi
         == expected
     )
+
+
+def test_covers_are_compared_on_the_nodes_that_both_know():
+    with pytest.warns(UserWarning, match="lacks 1 node"):
+        found = co.nmi([{0, 1}, {2, 3}], [{1, 2}, {2, 3}])
+    assert found == pytest.approx(literal_overlapping_nmi([{1}, {2, 3}], [{1, 2}, {2, 3}], 3))

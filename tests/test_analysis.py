@@ -28,6 +28,15 @@ def with_random_weights(graph, seed):
     return graph
 
 
+def normalised(graph):
+    return [(a, b, (graph.degree(a) * graph.degree(b)) ** -0.5) for a, b in graph.edges]
+
+
+def weighted_by_node(graph, seed, spread=1.5):
+    factors = np.random.default_rng(seed).lognormal(0, spread, len(graph))
+    return [(a, b, factors[a] * factors[b]) for a, b in graph.edges]
+
+
 RANDOM_GRAPHS = {
     "uniform": lambda seed: nx.gnm_random_graph(200, 400, seed),
     "heavy-tailed": lambda seed: nx.expected_degree_graph(
@@ -36,6 +45,8 @@ RANDOM_GRAPHS = {
     "preferential": lambda seed: nx.barabasi_albert_graph(200, 2, seed),
     "tree": lambda seed: nx.random_labeled_tree(100, seed=seed),
     "weighted": lambda seed: with_random_weights(nx.gnm_random_graph(80, 300, seed), seed),
+    "normalised by degree": lambda seed: normalised(RANDOM_GRAPHS["heavy-tailed"](seed)),
+    "weighted by node": lambda seed: weighted_by_node(nx.gnm_random_graph(80, 300, seed), seed),
     "directed": lambda seed: nx.gnm_random_graph(80, 300, seed, directed=True),
     "reciprocal": lambda seed: nx.gnm_random_graph(80, 200, seed).to_directed(),
 }
@@ -70,6 +81,12 @@ def test_real_structure_passes(data):
     assert co.significance(KARATE, "club").significant
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_heavy_nodes_do_not_hide_structure(seed):
+    graph = co.generate.planted(400, mixing=0.1, seed=seed)[0].to_networkx()
+    assert verdict(weighted_by_node(graph, seed, spread=1)).significant
+
+
 def test_structure_that_is_only_in_the_weights_passes():
     complete = [(a, b, 3 if a % 3 == b % 3 else 1) for a, b in combinations(range(24), 2)]
     assert verdict(complete).significant
@@ -91,10 +108,10 @@ def test_the_same_search_runs_on_the_rewirings(tmp_path):
 
 
 @settings(max_examples=12)
-@pytest.mark.parametrize("method", sorted(co.METHODS.keys() - {"clique_percolation"}))
+@pytest.mark.parametrize("method", sorted(co.METHODS.keys() - {"clique_percolation", "gleam"}))
 @given(multigraphs())
 def test_any_methods_result_can_be_judged(method, graph):
-    found = co.detect(graph, method)
+    found = co.detect(graph, method, **{"generations": 1} if method == "genetic" else {})
     assert 0 <= co.significance(graph, found, runs=3).p_value <= 1
     sure = co.confidence(graph, found, runs=3)
     assert (sure.shape, ((sure >= 0) & (sure <= 1)).all()) == ((len(graph),), True)
@@ -192,6 +209,12 @@ def test_sweep_where_components_or_nothing_is_the_answer():
     assert "No resolution" in co.leiden(nx.complete_graph(6), resolution="auto").notes[0]
 
 
+def test_sweep_says_when_nothing_is_stable():
+    found = co.sweep(nx.gnm_random_graph(2000, 10_000, seed=0))
+    assert found.sentence.startswith("No resolution gives stable communities")
+    assert 0.7 < found.resolution < 1.5
+
+
 def test_sweep_at_given_resolutions():
     table = co.sweep(H, resolutions=[10, 0.1, 0.5, 2]).to_frame()
     assert table["resolution", "communities"].rows() == [(0.1, 1), (0.5, 2), (2, 3), (10, 7)]
@@ -218,7 +241,7 @@ def test_compare_tabulates_every_method():
     }
     assert {name: rows["label_propagation"][name] for name in expected} == pytest.approx(expected)
     scores = [row["modularity"] for row in rows.values()]
-    assert scores == [*sorted(scores[:-1], reverse=True), None]
+    assert scores == [*sorted(scores[:-2], reverse=True), None, None]
 
 
 def test_a_method_that_fails_does_not_stop_the_rest(monkeypatch):
@@ -236,7 +259,8 @@ def test_a_method_that_fails_does_not_stop_the_rest(monkeypatch):
 
 def test_compare_leaves_out_what_is_slow_and_names_what_is_unknown():
     assert set(co.METHODS) - set(co.compare(planted(2000, 9000), runs=1)["method"]) == {
-        "girvan_newman"
+        "girvan_newman",
+        "genetic",
     }
     with pytest.raises(co.CoterieError, match="no method 'lieden'"):
         co.compare(H, [co.louvain, "lieden"])

@@ -242,6 +242,14 @@ def test_confidence_is_a_column_in_every_format(run, tmp_path):
     assert out.startswith(f"node,community,confidence\n0,1,{expected[0]}\n")
 
 
+def test_signed_and_two_mode_flags(run, write):
+    path = write("a,x,1\nb,y,1\na,y,-1\n")
+    assert "(--signed)" in run("detect", path)[2]
+    assert "undirected, signed" in run("detect", path, "--signed", "--confidence")[2]
+    assert "cannot take negative" in run("detect", path, "--signed", "-m", "infomap")[2]
+    assert "Barber" in run("detect", path, "--unweighted", "--bipartite")[2]
+
+
 def test_score(run, write):
     labels = write(H_RESULT, "labels.csv")
     status, out, _ = run(

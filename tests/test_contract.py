@@ -4,6 +4,7 @@ import inspect
 import math
 import pickle
 import random
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -16,6 +17,11 @@ import coterie as co
 from coterie.methods.registry import options_of
 
 KARATE = co.datasets.karate()
+# For the tests that call a method often, or on large graphs.
+BRIEFLY = {
+    co.genetic: {"generations": 2, "population": 3},
+    co.annealing: {"cooling": 0.5, "sweeps": 2, "restarts": 3},
+}
 
 
 def methods_with(option):
@@ -29,11 +35,10 @@ def methods_but(*names):
 
 
 every_method = methods_but()
-every_partition = methods_but("clique_percolation")
+COVERS = "clique_percolation", "gleam"
+every_partition = methods_but(*COVERS)
 # These are free to choose the number of communities, and choose by density or modularity.
-every_search = methods_but(
-    "clique_percolation", "components", "kernighan_lin", "spectral_bisection"
-)
+every_search = methods_but(*COVERS, "components", "kernighan_lin", "spectral_bisection")
 
 
 @every_method
@@ -46,7 +51,7 @@ def test_is_exported_and_documents_its_options(method):
 @every_partition
 @given(multigraphs())
 def test_result_is_a_numbered_partition_with_its_true_modularity(method, graph):
-    result = method(graph)
+    result = method(graph, **BRIEFLY.get(method, {}))
     assert result.nodes == list(graph)
     assert nx.community.is_partition(graph, list(result))
     assert list(result.sizes) == sorted(map(len, result), reverse=True) == list(map(len, result))
@@ -73,7 +78,7 @@ every_scale = pytest.mark.parametrize("scale", [1, 1e-200, 1e300, 1e-310])
 
 # On a cycle, agglomerative rightly pairs nodes two steps apart. A sign cannot split W in thirds.
 @methods_but(
-    *("clique_percolation", "components", "kernighan_lin", "spectral_bisection"),
+    *(*COVERS, "components", "kernighan_lin", "spectral_bisection"),
     *("agglomerative", "leading_eigenvector"),
 )
 @every_scale
@@ -90,7 +95,7 @@ def test_the_scale_of_weights_changes_nothing(method, scale):
     assert np.array_equal(method(graph.to_scipy() * scale).members(), method(graph).members())
 
 
-@methods_but("clique_percolation", "components")
+@methods_but(*COVERS, "components")
 @every_scale
 def test_a_bridge_is_cut_at_any_scale(method, scale):
     result = method([(*edge, scale) for edge in H])
@@ -148,6 +153,7 @@ def test_global_random_state_is_left_alone(method):
 
 @methods_with("seed")
 def test_every_kind_of_seed_repeats(method):
+    method = partial(method, **BRIEFLY.get(method, {}))
     graph = co.as_graph(nx.gnm_random_graph(200, 400, seed=1))
     for make in (lambda: 0, lambda: 2**40, lambda: np.int64(7), lambda: np.random.default_rng(3)):
         assert method(graph, seed=make()) == method(graph, seed=make())
@@ -173,6 +179,7 @@ def test_threads_change_nothing(method, kind):
     elif kind != "planted":
         edges = np.column_stack([edges, np.random.default_rng(0).random(len(edges))])
     graph = co.as_graph(edges, directed="directed" in kind)
+    method = partial(method, **BRIEFLY.get(method, {}))
     assert method(graph, threads=1) == method(graph, threads=2) == method(graph, threads=8)
 
 
@@ -202,13 +209,25 @@ def test_k_is_exact_despite_ties(method, graph):
     assert [len(method(graph, k=k)) for k in range(1, 7)] == [1, 2, 3, 4, 5, 6]
 
 
-@methods_but("leiden", "louvain", "greedy_modularity")
+@methods_but("leiden", "louvain", "greedy_modularity", "genetic", "annealing", "infomap")
 def test_a_method_without_a_directed_form_sums_and_says_so(method):
     arcs = [*H, *(edge[::-1] for edge in H[:3])]
     directed, summed = method(nx.DiGraph(arcs)), method(nx.MultiGraph(arcs))
     assert list(directed) == list(summed)
     assert "summed the two directions" in directed.notes[0]
     assert summed.notes == ()
+
+
+@every_method
+def test_negative_weights_are_taken_or_refused(method):
+    graph = co.as_graph([*H[:-1], (3, 4, -1)], signed=True)
+    if method in (co.leiden, co.louvain, co.genetic, co.annealing):
+        assert list(method(graph)) == P
+    else:
+        with pytest.raises(
+            co.CoterieError, match=f"{method.__name__} cannot take negative weights"
+        ):
+            method(graph)
 
 
 @every_method
@@ -240,6 +259,12 @@ def test_one_call_suits_any_method(method):
         ("max_sweeps", 0),
         ("regularization", -1),
         ("force", "no"),
+        ("population", 1),
+        ("generations", -1),
+        ("time_limit", "soon"),
+        ("cooling", 1),
+        ("restarts", 0),
+        ("min_share", 2),
     ],
 )
 @every_method

@@ -10,12 +10,16 @@ from graphs import (
     are_connected,
     groups,
     labelled_graphs,
+    multigraphs,
     objectives,
     planted,
     quality,
     resolutions,
+    signed_graphs,
+    two_mode_graphs,
 )
 from hypothesis import given
+from hypothesis import strategies as st
 
 import coterie as co
 from coterie.multilevel.aggregate import aggregate
@@ -30,6 +34,7 @@ from coterie.runtime.grouping import group_by, renumber
 from coterie.runtime.threads import Team
 
 TEAM = Team(1)
+every_kind = pytest.mark.parametrize("kind", [multigraphs(), signed_graphs(), two_mode_graphs()])
 
 
 def move(level, labels, resolution, visited, sweeps):
@@ -43,10 +48,13 @@ def sets_of(labels):
 
 def check_each_single_move(graph, labels, resolution, objective):
     level, before = finest_level(graph, objective), quality(graph, labels, resolution, objective)
-    close = {"abs": 1e-9 * graph.total_weight}
+    close = {"abs": 1e-9 * graph.absolute_weight}
     for node in range(graph.n_nodes):
         moved, only = labels.copy(), np.arange(graph.n_nodes) == node
-        options = [np.where(only, label, labels) for label in (*labels, -1)]
+        # With foes, a community that no edge leads to may be best, and moves do not look there.
+        linked = graph.links.neighbours[graph.links.offsets[node] : graph.links.offsets[node + 1]]
+        targets = (*labels[linked], labels[node]) if graph.signed else labels
+        options = [np.where(only, label, labels) for label in (*targets, -1)]
         best = max(quality(graph, option, resolution, objective) for option in options)
         gain = move(level, moved, resolution, only, sweeps=1)
         assert gain == pytest.approx(quality(graph, moved, resolution, objective) - before, **close)
@@ -60,9 +68,10 @@ def test_gains_on_the_small_graphs_with_loops(edges, directed, group_count):
     check_each_single_move(graph, identity(graph.n_nodes) % group_count, 1.0, "modularity")
 
 
-@given(labelled_graphs(), resolutions, objectives)
-def test_a_node_makes_its_best_move_and_predicts_the_gain(labelled, resolution, objective):
-    check_each_single_move(*labelled, resolution, objective)
+@every_kind
+@given(drawn=st.data(), resolution=resolutions, objective=objectives)
+def test_a_node_makes_its_best_move_and_predicts_the_gain(kind, drawn, resolution, objective):
+    check_each_single_move(*drawn.draw(labelled_graphs(kind)), resolution, objective)
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -79,9 +88,10 @@ def test_moves_decided_in_batches_still_predict_their_gain(directed, sweeps):
     assert everyone[targets[crossing]].all()
 
 
-@given(labelled_graphs(), resolutions, objectives)
-def test_aggregation_keeps_the_objective(labelled, resolution, objective):
-    graph, group = labelled
+@every_kind
+@given(drawn=st.data(), resolution=resolutions, objective=objectives)
+def test_aggregation_keeps_the_objective(kind, drawn, resolution, objective):
+    graph, group = drawn.draw(labelled_graphs(kind))
     level, count = finest_level(graph, objective), renumber(group, graph.n_nodes)
     coarse = aggregate(TEAM, new_tallies(level, 1), level, group, count)
 
@@ -90,14 +100,14 @@ def test_aggregation_keeps_the_objective(labelled, resolution, objective):
     found = np.zeros((count, count))
     for node, edges in enumerate(map(slice, coarse.start, coarse.stop)):
         found[node, coarse.neighbours[edges]] = coarse.weights[edges]
-    assert found == pytest.approx(expected)
+    assert found == pytest.approx(expected, abs=1e-9)
 
     labels = identity(count)
     gain = move(coarse, labels, resolution, np.ones(count, bool), sweeps=10)
     before, after = (
         quality(graph, found, resolution, objective) for found in (group, labels[group])
     )
-    assert gain == pytest.approx(after - before, abs=1e-9 * graph.total_weight)
+    assert gain == pytest.approx(after - before, abs=1e-9 * graph.absolute_weight)
 
 
 @given(labelled_graphs(), resolutions, objectives)

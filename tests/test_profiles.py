@@ -7,6 +7,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from graphs import H, P, labelled_graphs, planted
 from hypothesis import given
@@ -160,6 +161,7 @@ def test_over_represented_attributes():
     for node, values in graph.nodes.items():
         values |= {"name": f"n{node}", "noise": int(random.integers(3)), "luck": random.random()}
         values["team"] = "red" if node < 27 or node % 30 == 0 else None if node % 7 == 0 else "blue"
+        values |= {"place": random.random(2), "gap": pd.NA if node % 2 else node % 3}
         values["age"] = 20 + node % 30 + 40 * (node >= 150)
     found = co.describe(graph, np.arange(180) // 30)["over_represented"].to_list()
     assert found[0].startswith("team: red (93% against 20%)")
@@ -173,6 +175,7 @@ def test_a_truth_for_some_nodes_is_scored_on_those(write):
     assert "covers 3 of the 7 nodes" in scores.notes[0]
     assert "leaves out 4 (such as 2)" in scores.notes[0]
     assert "1 node that the graph lacks (such as 9)" in scores.notes[1]
+    assert co.score(H, P, truth=[1, 1, pd.NA, math.nan, None, 2, 2]).nmi == 1
     with pytest.raises(co.CoterieError, match=r"none of the graph's nodes; it has 'x'"):
         co.score(H, P, truth={"x": 1})
 

@@ -28,15 +28,19 @@ def manifest():
 @pytest.mark.parametrize("row", manifest(), ids=lambda row: row["path"])
 def test_public_files_give_their_counts(data, row):
     path, notes = data / row["path"], row["notes"]
+    options = {}
     if "negative weights" in notes:
         with pytest.raises(co.CoterieError, match=r"line \d+: .* negative; signed"):
             co.read(path)
-        return
-    graph = co.read(path)
+        assert len(co.leiden(co.read(path, signed=True))) > 1
+        # The manifest counts a symmetric Pajek matrix's entries as arcs.
+        options = {"signed": True, "directed": row["directed"] != "no"}
+    graph = co.read(path, **options)
+    assert graph.bipartite or "two-mode" not in notes
     total = 41 if row["directed"] == "mixed" else float(row["total_weight"])
     assert (graph.n_nodes, graph.directed) == (int(row["nodes"]), row["directed"] != "no")
     assert graph.total_weight == pytest.approx(total, abs=1e-6)
-    assert co.read(path, weight=None).total_weight == (
+    assert co.read(path, weight=None, **options).total_weight == (
         41 if row["directed"] == "mixed" else int(row["edge_rows"])
     )
     assert graph.nodes == sorted(graph.nodes) or path.suffix == ".mtx"

@@ -6,6 +6,7 @@ from pathlib import Path
 import igraph
 import networkx as nx
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from graphs import H, edges_of, multigraphs
@@ -227,3 +228,14 @@ def test_a_cover_beside_its_graph(tmp_path, extension, read):
     co.clique_percolation(BOW_TIE).save(tmp_path / f"cover.{extension}", graph=BOW_TIE)
     found = nx.get_node_attributes(read(tmp_path / f"cover.{extension}"), "community")
     assert found == {"a": "0", "b": "0", "c": "0 1", "d": "1", "e": "1"}
+
+
+def test_further_columns_follow_their_nodes(tmp_path):
+    result, path = co.leiden(H), tmp_path / "groups.csv"
+    by_name = {node: 10 * node for node in reversed(range(7))}
+    for values in (by_name, pd.Series(by_name), [0, 10, 20, 30, 40, 50, 60]):
+        result.save(path, columns={"tens": values})
+        assert pl.read_csv(path)["tens"].to_list() == [0, 10, 20, 30, 40, 50, 60]
+    for bad in ([1], {"tens": [1]}, {"tens": {0: 1}}, {"community": range(7)}):
+        with pytest.raises(co.CoterieError, match="column"):
+            result.save(path, columns=bad)

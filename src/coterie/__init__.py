@@ -15,15 +15,20 @@ from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.flow.map_equation import code_length
 from coterie.io.convert import as_graph
 from coterie.io.read import read
 from coterie.measures.agreement import ami, ari, nmi, vi
 from coterie.measures.modularity import modularity
 from coterie.methods.agglomerative import agglomerative
+from coterie.methods.annealing import annealing
 from coterie.methods.clique_percolation import clique_percolation
 from coterie.methods.components import components
+from coterie.methods.genetic import genetic
 from coterie.methods.girvan_newman import girvan_newman
+from coterie.methods.gleam import gleam
 from coterie.methods.greedy_modularity import greedy_modularity
+from coterie.methods.infomap import infomap
 from coterie.methods.kernighan_lin import kernighan_lin
 from coterie.methods.label_propagation import label_propagation
 from coterie.methods.leading_eigenvector import leading_eigenvector
@@ -53,9 +58,11 @@ __all__ = [
     "Partition",
     "agglomerative",
     "ami",
+    "annealing",
     "ari",
     "as_graph",
     "clique_percolation",
+    "code_length",
     "compare",
     "components",
     "confidence",
@@ -65,9 +72,12 @@ __all__ = [
     "edge_betweenness",
     "fiedler",
     "generate",
+    "genetic",
     "girvan_newman",
+    "gleam",
     "greedy_coloring",
     "greedy_modularity",
+    "infomap",
     "kernighan_lin",
     "label_propagation",
     "leading_eigenvector",

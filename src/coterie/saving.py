@@ -60,6 +60,8 @@ def save(
     columns: Mapping[str, Any],
 ) -> None:
     """Write a result, and further columns, to several files."""
+    if not hasattr(columns, "items"):
+        raise CoterieError(f"columns must be a dict of name to values, not {quoted(columns)}.")
     further = {name: _checked_column(name, values, result) for name, values in columns.items()}
     write_whole(dict.fromkeys(destinations, partial(write_result, result, further, graph)))
 
@@ -99,6 +101,13 @@ def table_of(result: Result, further: Table) -> Table:
 def _checked_column(name: Any, values: Any, result: Result) -> Numbers:
     if not isinstance(name, str) or is_reserved(name):
         raise CoterieError(f"A further column cannot be called {quoted(name)}.")
+    if hasattr(values, "items"):  # a dict or a pandas Series
+        by_name = dict(values.items())
+        if (
+            all(node in by_name for node in result.nodes)
+            or type(getattr(values, "index", None)).__name__ != "RangeIndex"
+        ):
+            values = list(map(by_name.get, result.nodes))
     array = np.asarray(values)
     if array.shape != (len(result.nodes),) or array.dtype.kind not in "biuf":
         raise CoterieError(f"The column {quoted(name)} must have a number for each node.")
@@ -125,7 +134,7 @@ def write_result(
 
 def _sheets(result: Result, further: Table, graph: GraphLike) -> dict[str, Table]:
     nodes = table_of(result, further)
-    if graph is None or not isinstance(result, Partition):
+    if graph is None or not isinstance(result, Partition) or (graph := as_graph(graph)).signed:
         return {"nodes": nodes}
     with Team() as team:
         profile, names = profile_of(team, graph, result)

@@ -21,7 +21,7 @@ from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike
 from coterie.measures.agreement import INDICES, agreement, as_truth
 from coterie.methods.effort import reckoned_seconds
-from coterie.methods.registry import METHODS, method_named, options_of
+from coterie.methods.registry import METHODS, SIGNED_METHODS, method_named, options_of
 from coterie.runtime.progress import Progress, Report, reporter
 from coterie.runtime.random import Seed
 from coterie.runtime.threads import Team
@@ -95,7 +95,9 @@ def comparison(
     known = None if truth is None else as_truth(graph, truth)
     notes = list(known.notes) if known else []
     if methods is None and (left_out := [name for name in METHODS if name not in names]):
-        notes.append(f"Left out as slow at this size, unless named: {', '.join(left_out)}.")
+        notes.append(
+            f"Left out for this graph's size or signs, unless named: {', '.join(left_out)}."
+        )
 
     found, stand_in = {}, _stand_in(graph)
     for done, name in enumerate(names):
@@ -136,7 +138,11 @@ def comparison(
 def _suited(graph: Graph) -> list[str]:
     seconds = {name: reckoned_seconds(graph, name, {}) for name in METHODS}
     most = max(_MOST_SECONDS, _MOST_LEIDEN_RUNS * seconds["leiden"])
-    return [name for name in METHODS if seconds[name] <= most]
+    return [
+        name
+        for name in METHODS
+        if seconds[name] <= most and (name in SIGNED_METHODS or not graph.signed)
+    ]
 
 
 def _named(methods: Any) -> list[str]:

@@ -91,7 +91,7 @@ def significance(
     is_modularity = search.options.get("objective", "modularity") == "modularity"
     resolution = search.options.get("resolution", 1.0) if is_modularity else 1.0
     with Team(checked_option("threads", threads)) as team, reporter(progress) as report:
-        if not graph.total_weight:
+        if not graph.absolute_weight:
             sentence = "No more structure than chance: the graph has no edges."
             return Significance(math.nan, math.nan, math.nan, 1.0, False, sentence)
         rewirer = Rewirer(graph)

@@ -37,7 +37,7 @@ def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
     if dataset is None or Path(parsed.graph).is_file():
         return read(parsed.graph, **options, progress=report)
     options.pop("threads", None)
-    if unfit := sorted(options.keys() - {"weight", "directed", "nodes"}):
+    if unfit := sorted(options.keys() - {"weight", "directed", "signed", "bipartite", "nodes"}):
         raise CoterieError(f"--{unfit[0]} is for files, and {parsed.graph} is a bundled data set.")
     return as_graph(dataset(), **options)
 

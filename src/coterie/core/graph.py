@@ -41,6 +41,8 @@ class Graph:
     loops: Floats
     notes: tuple[str, ...] = ()
     _attributes: Mapping[str, Numbers] = field(default_factory=dict)
+    # Whether every edge joins a node whose attribute `mode` is 0 to one whose is 1.
+    bipartite: bool = False
 
     @property
     def attributes(self) -> Mapping[str, Numbers]:
@@ -56,7 +58,14 @@ class Graph:
     def weighted(self) -> bool:
         """Whether any edge weighs other than 1."""
         return bool(
-            (self.arcs or self.links).weight_step or (self.loops[self.loops > 0] != 1).any()
+            (self.arcs or self.links).weight_step or (self.loops[self.loops != 0] != 1).any()
+        )
+
+    @cached_property
+    def signed(self) -> bool:
+        """Whether any edge weighs less than 0."""
+        return bool(
+            min((self.arcs or self.links).weights.min(initial=0), self.loops.min(initial=0)) < 0
         )
 
     @property
@@ -77,13 +86,32 @@ class Graph:
 
     @cached_property
     def out_strengths(self) -> Floats:
-        """The weight that leaves each node. An undirected edge counts half in each direction."""
+        """The weight that leaves each node.
+
+        An undirected edge counts half in each direction, and a two-mode one leaves mode 0.
+        """
+        if self.bipartite:
+            return read_only(np.where(self._attributes["mode"], 0.0, self.strengths))
         return read_only(row_sums(self.arcs) + self.loops if self.arcs else self.strengths / 2)
 
     @cached_property
     def total_weight(self) -> float:
         """The sum of the edges' weights."""
         return float(self.strengths.sum() / 2)
+
+    @cached_property
+    def negative_strengths(self) -> Floats:
+        """The size of the negative weight at each node, with directions summed."""
+        negative = self.links._replace(weights=np.maximum(-1.0 * self.links.weights, 0))
+        strengths: Floats = row_sums(negative) + 2 * np.maximum(-self.loops, 0)
+        return read_only(strengths)
+
+    @cached_property
+    def absolute_weight(self) -> float:
+        """The sum of the weights without their signs, with directions summed."""
+        if not self.signed:
+            return self.total_weight
+        return float((self.strengths + 2 * self.negative_strengths).sum() / 2)
 
     @cached_property
     def loop_weight(self) -> float:
@@ -128,6 +156,7 @@ class Graph:
 
     def __str__(self) -> str:
         kind = "directed" if self.directed else "undirected"
+        kind += ", signed" * self.signed + ", two-mode" * self.bipartite
         weight = f"total weight {self.total_weight:,.10g}" if self.weighted else "unweighted"
         return f"{counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}, {kind}, {weight}"
 

@@ -84,7 +84,7 @@ def memberships_in(nodes: Nodes, labelling: Labelling, may_be_blank: bool = Fals
     )
     is_kept = positions >= 0
     if values.dtype == object:
-        is_blank = np.array([value is None or value != value for value in values], np.bool_)
+        is_blank = np.array([is_missing(value) for value in values], np.bool_)
         if is_blank.any() and not may_be_blank:
             blanks = np.flatnonzero(is_blank[codes]).tolist()
             raise CoterieError(
@@ -117,6 +117,11 @@ def refuse_misfit(nodes: Nodes, found: Memberships, may_overlap: bool = False) -
     ]
     if faults:
         raise CoterieError(f"The partition {' and '.join(faults)}.")
+
+
+def is_missing(value: Any) -> bool:
+    """Tell None, NaN and pandas' NA from values. Comparing the last gives no truth value."""
+    return value is None or ((value == value) is not True and (value == value) is not np.True_)
 
 
 def distinct_pairs(names: Sequence[Any], labels: Sequence[Any]) -> Labelling:

@@ -29,14 +29,18 @@ def _whole_from(least: int) -> _Rule:
     return _Rule(f"a whole number from {least}", lambda value: _is_whole(value, least), int)
 
 
+def _or_none(rule: _Rule) -> _Rule:
+    return _Rule(
+        rule.wanted,
+        lambda value: value is None or rule.accepts(value),
+        lambda value: None if value is None else rule.normalised(value),
+    )
+
+
 _AMOUNT = _Rule("a finite number, 0 or more", _is_amount, float)
 _SHARE = _Rule("a number from 0 to 1", lambda value: _is_amount(value) and value <= 1, float)
 _EXPONENT = _Rule("a number from 0 to 10", lambda value: _is_amount(value) and value <= 10, float)
-_COUNT_OR_NONE = _Rule(
-    "a whole number from 1",
-    lambda value: value is None or _is_whole(value, 1),
-    lambda value: value and int(value),
-)
+_FLAG = _Rule("True or False", lambda value: isinstance(value, bool | np.bool_), bool)
 _RULES = {
     "resolution": _AMOUNT,
     "iterations": _Rule(
@@ -51,12 +55,24 @@ _RULES = {
         ),
         seed_number,
     ),
-    "k": _COUNT_OR_NONE,
-    "threads": _COUNT_OR_NONE,
+    "k": _or_none(_whole_from(1)),
+    "threads": _or_none(_whole_from(1)),
     "max_sweeps": _whole_from(1),
     "min_size": _whole_from(1),
     "max_size": _whole_from(1),
     "max_degree": _whole_from(1),
+    "population": _or_none(_whole_from(2)),
+    "sweeps": _or_none(_whole_from(1)),
+    "restarts": _or_none(_whole_from(1)),
+    "generations": _or_none(_whole_from(0)),
+    "time_limit": _or_none(_AMOUNT),
+    "cooling": _Rule(
+        "a number between 0 and 1", lambda value: _is_amount(value) and 0 < value < 1, float
+    ),
+    "min_payoff": _SHARE,
+    "min_share": _SHARE,
+    "signed": _FLAG,
+    "bipartite": _or_none(_FLAG),
     "n": _whole_from(1),
     "runs": _whole_from(2),
     "average_degree": _AMOUNT,
@@ -78,12 +94,8 @@ _RULES = {
         ),
         lambda value: None if value is None else tuple(map(int, value)),
     ),
-    "regularization": _Rule(
-        "a finite number, 0 or more",
-        lambda value: value is None or _is_amount(value),
-        lambda value: None if value is None else float(value),
-    ),
-    "force": _Rule("True or False", lambda value: isinstance(value, bool | np.bool_), bool),
+    "regularization": _or_none(_AMOUNT),
+    "force": _FLAG,
 }
 
 
@@ -115,4 +127,13 @@ def check_sizes_fit(sizes: tuple[int, int] | None, node_count: int) -> None:
     if sizes is not None and sum(sizes) != node_count:
         raise CoterieError(
             f"sizes add up to {sum(sizes):,}, but the graph has {counted(node_count, 'node')}."
+        )
+
+
+def check_unsigned(is_signed: bool, name: str) -> None:
+    """Raise if a function that needs positive weights is given a signed graph."""
+    if is_signed:
+        raise CoterieError(
+            f"{name} cannot take negative weights; leiden, louvain, genetic, annealing and "
+            "modularity can."
         )

@@ -89,8 +89,8 @@ class Result(ABC):
         """Write the result, whole or not at all, in the format that the extension names.
 
         GraphML and GEXF hold the `graph` too, and with it Excel gains the tables of `describe`.
-        `columns` are further ones by name, each with a number for each node.
+        `columns` are further ones by name, each with a number for each node, in order or by name.
         """
         from coterie.saving import save
 
-        save(self, [path], graph, columns or {})
+        save(self, [path], graph, {} if columns is None else columns)

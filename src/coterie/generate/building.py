@@ -29,7 +29,7 @@ def graph_of(
 ) -> Graph:
     """Return the graph of some distinct edges."""
     rows = Rows(nodes, sources, targets, weights, "edge {}".format, directed)
-    return replace(assemble(rows, Request(team)), notes=())
+    return replace(assemble(rows, Request(team, signed=True)), notes=())
 
 
 def with_truth(

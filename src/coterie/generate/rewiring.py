@@ -1,12 +1,14 @@
 """Random graphs with the same degrees as a given one, by swapping the ends of edges."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.generate.building import graph_of
-from coterie.runtime.arrays import Flags, Floats, Indices, Numbers, identity
+from coterie.generate.dealing import Dealer
+from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, identity
 from coterie.runtime.grouping import join, root_of
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel
@@ -21,15 +23,15 @@ _SWAPS_AHEAD = 8
 
 
 class _Kind(NamedTuple):
-    """Edges that swap among themselves: two columns of ends, and one of weights for each way."""
+    """Edges that swap among themselves: two columns of ends, and one of numbers for each way."""
 
     ends: Indices
-    weights: Floats
+    edges: Integers
     is_one_way: bool
 
 
 class Rewirer:
-    """Keeps each node's degree and self-loop; with directions, its arcs in, out and both ways.
+    """Keeps each node's degree, mode and loop; with directions, its arcs in, out and both ways.
 
     A rewiring has no more components than the graph, as far as further swaps can join them.
 
@@ -40,10 +42,16 @@ class Rewirer:
         sources, targets, weights = graph.edges()
         self._component_count = int(component_labels(graph.links).max(initial=0)) + 1
         is_loop = sources == targets
-        self._graph, self._loops = graph, (sources[is_loop], sources[is_loop], weights[is_loop])
-        ends, weights = np.column_stack([sources, targets])[~is_loop], weights[~is_loop]
+        self._graph = graph
+        sources, targets, weights = sources[~is_loop], targets[~is_loop], weights[~is_loop]
+        self._dealer = None
+        if graph.weighted and len(weights):
+            self._dealer = Dealer(sources, targets, weights, graph.n_nodes, graph.directed)
+        ends = np.column_stack([sources, targets])
+        if graph.bipartite:
+            ends = np.take_along_axis(ends, graph.attributes["mode"][ends], axis=1)
         if not graph.directed:
-            self._kinds = [_Kind(ends, weights[:, None], False)]
+            self._kinds = [_Kind(ends, np.arange(len(ends))[:, None], graph.bipartite)]
             return
         keys = ends.min(axis=1).astype(np.int64) * graph.n_nodes + ends.max(axis=1)
         order = np.argsort(keys, kind="stable")
@@ -51,8 +59,8 @@ class Rewirer:
         mutual = np.column_stack([order[twice], order[twice + 1]])
         single = np.delete(np.arange(len(ends)), mutual.ravel())
         self._kinds = [
-            _Kind(ends[single], weights[single, None], True),
-            _Kind(ends[mutual[:, 0]], weights[mutual], False),
+            _Kind(ends[single], single[:, None], True),
+            _Kind(ends[mutual[:, 0]], mutual, False),
         ]
 
     def rewired(self, team: Team, seed: int) -> Graph:
@@ -71,17 +79,16 @@ class Rewirer:
         _reconnect(
             random, [kind.ends for kind in kinds], self._graph.n_nodes, self._component_count
         )
-        columns = [self._loops]
-        for ends, weights, _ in kinds:
-            dealt = weights[random.permutation(len(ends))] if self._graph.weighted else weights
+        columns, graph = [], self._graph
+        for ends, edges, _ in kinds:
+            dealt = edges[random.permutation(len(ends))] if self._dealer else edges
             columns += [
                 (ends[:, way], ends[:, 1 - way], dealt[:, way]) for way in range(dealt.shape[1])
             ]
-        sources, targets, weights = map(np.concatenate, zip(*columns, strict=True))
-        graph = self._graph
-        return graph_of(
-            team, graph.nodes, sources, targets, weights if graph.weighted else None, graph.directed
-        )
+        sources, targets, edges = map(np.concatenate, zip(*columns, strict=True))
+        weights = self._dealer.weights_for(sources, targets, edges) if self._dealer else None
+        rewired = graph_of(team, graph.nodes, sources, targets, weights, graph.directed)
+        return replace(graph, links=rewired.links, arcs=rewired.arcs)
 
 
 def _reconnect(

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, rows_of, summed, transposed
+from coterie.core.adjacency import Adjacency, as_matrix, as_rows, rows_of, summed, transposed
 from coterie.core.errors import counted, quoted
 from coterie.core.graph import Graph
 from coterie.io.faults import InputError
 from coterie.io.node_table import with_node_table
 from coterie.io.request import Request
 from coterie.io.rows import Rows
+from coterie.io.two_mode import with_modes
 from coterie.runtime.arrays import Floats, Integers
 from coterie.runtime.threads import Team
 
@@ -26,6 +27,16 @@ def assemble(rows: Rows, request: Request) -> Graph:
     rows = _with_checked_weights(rows, request)
     if request.nodes is not None:
         rows = with_node_table(rows, request)
+    rows = with_modes(rows, request)
+    is_signed = rows.weights is not None and rows.weights.min(initial=0) < 0
+    if rows.is_two_mode and (is_signed or request.directed):
+        if request.bipartite:
+            raise InputError("a two-mode graph can have neither negative weights nor directions")
+        request.note("With negative weights or directions, it is scored as an ordinary graph.")
+        rows = replace(rows, is_two_mode=False)
+    if rows.is_two_mode:
+        request.note("Its modularity is Barber's, which expects no edges within a mode.")
+        request = replace(request, directed=False)
     rows = _with_one_direction(rows, request)
     if len(rows.sources) > MOST_EDGES:
         raise InputError(f"it has more than the {MOST_EDGES:,} edges that a graph can hold")
@@ -57,7 +68,23 @@ def assemble(rows: Rows, request: Request) -> Graph:
         request.note(f"Summed {counted(repeats, 'row')} into earlier ones for the same pair.")
     if loops.any():
         request.note(f"Kept {counted(int(np.count_nonzero(loops)), 'self-loop')}.")
-    return Graph(rows.nodes, links, arcs, loops, tuple(request.notes), rows.attributes)
+    if is_signed:
+        links, arcs = _without_zeros(links), arcs and _without_zeros(arcs)
+        request.note(
+            "Its modularity is the signed one" + ", with directions summed" * bool(arcs) + "."
+        )
+    return Graph(
+        rows.nodes, links, arcs, loops, tuple(request.notes), rows.attributes, rows.is_two_mode
+    )
+
+
+def _without_zeros(rows: Adjacency) -> Adjacency:
+    """Drop the edges whose weights have cancelled."""
+    if rows.weights.all():
+        return rows
+    matrix = as_matrix(rows)
+    matrix.eliminate_zeros()
+    return as_rows(matrix)
 
 
 def _with_checked_weights(rows: Rows, request: Request) -> Rows:
@@ -65,31 +92,32 @@ def _with_checked_weights(rows: Rows, request: Request) -> Rows:
     if weights is None:
         return rows
     lowest, highest = weights.min(initial=1), weights.max(initial=1)
-    if not (lowest >= 0 and highest < np.inf):
-        raise _bad_weight(rows, weights)
+    least = -np.finfo(np.float64).max if request.signed else 0
+    if not (lowest >= least and highest < np.inf):
+        raise _bad_weight(rows, weights, least)
     with np.errstate(over="ignore"):
-        if np.isinf(weights.sum() * 4):
+        if np.isinf((np.abs(weights) if lowest < 0 else weights).sum() * 4):
             raise InputError("the weights add up to more than a float can hold; scale them down")
     if lowest == highest:
         return replace(rows, weights=None)
-    if lowest > 0:
+    if lowest > 0 or weights.all():
         return rows
-    kept = weights > 0
+    kept = weights != 0
     request.note(f"Took {counted(int((~kept).sum()), 'weight')} of zero to mean no edge.")
     directed = rows.directed[kept] if isinstance(rows.directed, np.ndarray) else rows.directed
     sources, targets = rows.sources[kept], rows.targets[kept]
     return replace(rows, sources=sources, targets=targets, weights=weights[kept], directed=directed)
 
 
-def _bad_weight(rows: Rows, weights: Floats) -> InputError:
-    row = int(np.argmin((weights >= 0) & np.isfinite(weights)))
+def _bad_weight(rows: Rows, weights: Floats, least: float) -> InputError:
+    row = int(np.argmin((weights >= least) & np.isfinite(weights)))
     source, target = (quoted(rows.nodes[ends[row]]) for ends in (rows.sources, rows.targets))
     cause = f"the edge from {source} to {target} has the weight {weights[row]:g}, which is"
     if not np.isfinite(weights[row]):
         return InputError(f"{cause} not a finite number", rows.place(row))
     return InputError(
-        f"{cause} negative; signed graphs (signed=True) are not supported yet, "
-        "but weight=None (--unweighted) ignores the weights",
+        f"{cause} negative; signed=True (--signed) reads it as a foe, "
+        "and weight=None (--unweighted) ignores the weights",
         rows.place(row),
     )
 

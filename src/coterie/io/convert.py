@@ -12,6 +12,7 @@ import numpy as np
 from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
+from coterie.core.options import checked_option
 from coterie.io.assemble import assemble
 from coterie.io.column_names import named_ends
 from coterie.io.faults import InputError, reading
@@ -37,6 +38,8 @@ def as_graph(
     target: ColumnName | None = None,
     weight: WeightChoice = AUTO,
     directed: bool | None = None,
+    signed: bool = False,
+    bipartite: bool | None = None,
     nodes: Any = None,
 ) -> Graph:
     """Convert a path, a NetworkX or igraph graph, a matrix, a data frame or a list of edges.
@@ -47,14 +50,28 @@ def as_graph(
     >>> as_graph([("a", "b", 2.5), ("b", "c", 1)])
     <Graph: 3 nodes, 2 edges, undirected, total weight 3.5>
     """
-    if isinstance(graph, Graph) and weight is AUTO and directed is None and nodes is None:
+    kinds = {
+        "signed": checked_option("signed", signed),
+        "bipartite": checked_option("bipartite", bipartite),
+    }
+    if (
+        isinstance(graph, Graph)
+        and weight is AUTO
+        and all(given is None for given in (directed, bipartite, nodes))
+    ):
         return graph
     if isinstance(graph, str | os.PathLike):
         return read(
-            graph, source=source, target=target, weight=weight, directed=directed, nodes=nodes
+            graph,
+            source=source,
+            target=target,
+            weight=weight,
+            directed=directed,
+            nodes=nodes,
+            **kinds,
         )
     with Team() as team, reading(f"The {type(graph).__name__}"):
-        request = Request(team, source, target, weight, directed, nodes)
+        request = Request(team, source, target, weight, directed, nodes, **kinds)
         return assemble(_rows(graph, request), request)
 
 
@@ -88,12 +105,13 @@ def _own_rows(graph: Graph, request: Request) -> Rows:
     if request.weight not in (AUTO, None, "weight"):
         raise InputError(f"its weights are already chosen, so there is no {quoted(request.weight)}")
     request.notes.extend(graph.notes)
+    request.signed = True
     sources, targets, weights = graph.edges()
     rows = Rows(graph.nodes, sources, targets, weights, row_place, graph.directed)
     if request.weight is None:
         request.note("The weights were then dropped, as asked.")
         rows = replace(rows, weights=None)
-    return replace(rows, attributes=dict(graph.attributes))
+    return replace(rows, attributes=dict(graph.attributes), is_two_mode=graph.bipartite)
 
 
 def _networkx_rows(graph: Any, request: Request) -> Rows:

@@ -56,7 +56,15 @@ def matrix_rows(
         f"The matrix is two-mode: its {height:,} rows and {width:,} columns are all nodes."
     )
     nodes, mode = two_mode_nodes(names, range(width) if column_names is None else column_names)
-    return Rows(nodes, sources, targets + np.uint32(height), weights, place, attributes=mode)
+    return Rows(
+        nodes,
+        sources,
+        targets + np.uint32(height),
+        weights,
+        place,
+        attributes=mode,
+        is_two_mode=True,
+    )
 
 
 def labelled_matrix_rows(

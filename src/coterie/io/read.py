@@ -54,6 +54,8 @@ def read(
     target: ColumnName | None = None,
     weight: WeightChoice = AUTO,
     directed: bool | None = None,
+    signed: bool = False,
+    bipartite: bool | None = None,
     nodes: Any = None,
     format: str | None = None,  # noqa: A002
     header: bool | None = None,
@@ -78,6 +80,8 @@ def read(
         weight: The column or edge attribute with the weights. By default, one with a name such
             as weight or count, or the third of a table without a header.
         directed: Whether edges have a direction. By default, as the file declares.
+        signed: Whether weights may be negative, as between foes.
+        bipartite: Whether every edge joins two kinds of node. By default, as the file declares.
         nodes: A table of node attributes, which may also add nodes without edges.
         format: The format, where neither the content nor the extension shows it.
         header: Whether a table's first row names its columns.
@@ -109,6 +113,8 @@ def read(
             encoding,
             sheet,
             report,
+            signed=checked_option("signed", signed),
+            bipartite=checked_option("bipartite", bipartite),
         )
         return assemble(_rows(path, request), request)
 

@@ -41,6 +41,8 @@ class Request:
     encoding: str | None = None
     sheet: str | None = None
     report: Report = report_nothing
+    signed: bool = False
+    bipartite: bool | None = None
     notes: list[str] = field(default_factory=list)
 
     def note(self, sentence: str) -> None:

@@ -30,6 +30,8 @@ class Rows:
     # The entries of a square matrix, which is directed unless it is symmetric.
     is_matrix: bool = False
     attributes: dict[str, Numbers] = field(default_factory=dict)
+    # Whether the source declares two modes, which are then the attribute `mode`.
+    is_two_mode: bool = False
 
     def in_sorted_order(self) -> "Rows":
         """Return the same graph with its nodes sorted by name."""

@@ -114,6 +114,8 @@ def agreement(
     first, second = first.among(is_scored), second.among(is_scored)
     count = int(is_scored.sum())
     if first.is_cover or second.is_cover:
+        place = is_scored.cumsum() - 1
+        first, second = (side._replace(positions=place[side.positions]) for side in (first, second))
         return {"nmi": overlapping_information(first, second, count)}
     labels = new_indices(2 * len(is_scored)).reshape(2, -1)
     labels[0, first.positions], labels[1, second.positions] = first.codes, second.codes
@@ -129,6 +131,11 @@ def _index(name: str, first: PartitionLike, second: PartitionLike) -> float:
     own = file_labelling(first, Nodes([])) if is_path(first) else labelling_of(first, None)
     nodes = _nodes_of(first, own)
     other = file_labelling(second, nodes) if is_path(second) else labelling_of(second, nodes)
+    if own.names is None and other.names is None and len(own.labels) != len(other.labels):
+        raise CoterieError(
+            f"One side has {counted(len(own.labels), 'label')}, "
+            f"and the other {len(other.labels):,}."
+        )
     if not hasattr(first, "nodes") and (own.names is None) != (other.names is None):
         nodes = _numbered_nodes(own, other)
     sides = [memberships_in(nodes, side, may_be_blank=True) for side in (own, other)]

@@ -30,7 +30,10 @@ def modularity(
 
     Q is the sum over communities of `inside / m - resolution * (strength / 2m)**2`, where m is the
     total weight (Newman and Girvan, 2004). With directions, the second term is
-    `resolution * out_strength * in_strength / m**2` (Leicht and Newman, 2008).
+    `resolution * out_strength * in_strength / m**2` (Leicht and Newman, 2008). In a two-mode graph
+    it has the strengths of the two modes (Barber, 2007). In a signed graph, Q is the positive
+    edges' less the negative edges', each times its share of the weight (Gómez, Jensen and
+    Arenas, 2009).
 
     >>> modularity([(0, 1), (2, 3)], [{0, 1}, {2, 3}])
     0.5
@@ -60,17 +63,28 @@ def modularity_with_inside(
     graph: Graph, labels: Indices, inside: float, resolution: float = 1
 ) -> float:
     """Return the modularity of labels that put this much weight inside communities."""
-    total = graph.total_weight
+    total = graph.absolute_weight
     if not total:
         return math.nan
     label_count = int(labels.max()) + 1
-    both_ways = sum_by(labels, label_count, graph.strengths) / total
-    leaving = (
-        sum_by(labels, label_count, graph.out_strengths) / total
-        if graph.directed
-        else both_ways / 2
-    )
-    return float(inside / total - resolution * (leaving * (both_ways - leaving)).sum())
+
+    def shares(values: Floats) -> Floats:
+        return sum_by(labels, label_count, values) / total
+
+    both_ways = shares(graph.strengths)
+    if graph.signed:
+        negative = shares(graph.negative_strengths)
+        by_chance = _squares_over_sum(both_ways + negative) - _squares_over_sum(negative)
+    else:
+        leaving = (
+            shares(graph.out_strengths) if graph.directed or graph.bipartite else both_ways / 2
+        )
+        by_chance = float((leaving * (both_ways - leaving)).sum())
+    return float(inside / total - resolution * by_chance)
+
+
+def _squares_over_sum(shares: Floats) -> float:
+    return float((shares**2).sum() / (2 * shares.sum())) if shares.sum() > 0 else 0.0
 
 
 @kernel

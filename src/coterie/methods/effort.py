@@ -35,10 +35,13 @@ def takes_seconds(estimate: Callable[[Size], float]) -> Callable[[Function], Fun
 
 def reckoned_seconds(graph: Graph, method: str, options: Mapping[str, Any]) -> float:
     """Return what a method has declared."""
+    return _estimates[method](size_of(graph, options))
+
+
+def size_of(graph: Graph, options: Mapping[str, Any]) -> Size:
+    """Return what the time of a call with these options depends on."""
     degrees = np.diff(graph.links.offsets).astype(np.float64)
-    return _estimates[method](
-        Size(graph.n_nodes, graph.n_edges, float((degrees**2).sum()), options)
-    )
+    return Size(graph.n_nodes, graph.n_edges, float((degrees**2).sum()), options)
 
 
 def engine_seconds(size: Size) -> float:

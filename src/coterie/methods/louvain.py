@@ -7,7 +7,7 @@ from coterie.core.partition import Partition
 from coterie.io.labels import PartitionLike, as_labels
 from coterie.measures.modularity import scored_partition
 from coterie.methods.effort import engine_seconds, takes_seconds
-from coterie.methods.registry import Resolution, method
+from coterie.methods.registry import Resolution, method, takes_negative_weights
 from coterie.multilevel.objective import Objective
 from coterie.multilevel.search import Search
 from coterie.runtime.progress import Progress, reporter
@@ -16,6 +16,7 @@ from coterie.runtime.threads import Team
 
 
 @method
+@takes_negative_weights
 @takes_seconds(engine_seconds)
 def louvain(
     graph: Graph,

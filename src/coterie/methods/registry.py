@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, get
 
 from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
-from coterie.core.options import check_k_fits, checked_choice, checked_option
+from coterie.core.options import check_k_fits, check_unsigned, checked_choice, checked_option
 from coterie.core.result import Result
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import as_labels
@@ -17,6 +17,7 @@ from coterie.runtime.progress import reporter
 from coterie.runtime.threads import Team
 
 Options = ParamSpec("Options")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Found = TypeVar("Found", bound=Result)
 # A number, or "auto", which the method itself never sees.
 Resolution: TypeAlias = Any
@@ -27,6 +28,7 @@ _UNRECORDED = ("threads", "progress")
 # So that one call suits any method.
 _TAKEN_BY_ALL = ("seed", "threads", "progress")
 
+SIGNED_METHODS: set[str] = set()
 _methods: dict[str, Callable[..., Any]] = {}
 METHODS: Mapping[str, Callable[..., Any]] = MappingProxyType(_methods)
 
@@ -36,7 +38,8 @@ def method(
 ) -> Callable[Concatenate[GraphLike, Options], Found]:
     """Register a method under its function's name.
 
-    The function gets a `Graph` and checked options. Its result gets the name and the options.
+    The function gets a `Graph` and checked options. Its result gets the name, and the options
+    that it does not record itself.
     """
     name = function.__name__
     defaults = {option: parameter.default for option, parameter in options_of(function).items()}
@@ -45,6 +48,7 @@ def method(
     def run(graph: GraphLike, **given: Any) -> Found:
         values = defaults | checked_options(function, given)
         graph = as_graph(graph)
+        check_unsigned(graph.signed and name not in SIGNED_METHODS, name)
         check_k_fits(values.get("k"), graph.n_nodes)
         notes = _choose_resolution(graph, values, given) if _is_auto(values) else ()
         params = {option: value for option, value in values.items() if option not in _UNRECORDED}
@@ -52,7 +56,9 @@ def method(
             values["initial"] = as_labels(graph, values["initial"])
             params["initial"] = tuple(values["initial"].tolist())
         result = function(graph, **values)  # type: ignore[call-arg]
-        return result.stamped(method=name, _params=params, notes=(*notes, *result.notes))
+        return result.stamped(
+            method=name, _params=params | result.params, notes=(*notes, *result.notes)
+        )
 
     _methods[name] = run
     return run  # type: ignore[return-value]
@@ -71,6 +77,12 @@ def _choose_resolution(
         plateaus = plateaus_of(scales_of(team, graph, objective, None, RUNS, seed, report))
     values["resolution"] = plateaus[0].resolution if plateaus else 1.0
     return (recommendation(plateaus),)
+
+
+def takes_negative_weights(function: Function) -> Function:
+    """Declare that a method has a form for signed graphs. The others refuse them."""
+    SIGNED_METHODS.add(function.__name__)
+    return function
 
 
 def sums_directions(
@@ -98,7 +110,10 @@ def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> d
             raise CoterieError(f"{function.__name__} has no option {option!r}; it takes {taken}.")
         if option in options and (choices := choices_of(options[option])):
             checked_choice(option, value, choices)
-        values[option] = value if _is_auto({option: value}) else checked_option(option, value)
+        is_default = value is None and option in options and options[option].default is None
+        values[option] = (
+            value if _is_auto({option: value}) or is_default else checked_option(option, value)
+        )
     return {option: value for option, value in values.items() if option in options}
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.runtime.arrays import Index, Indices, Numbers
-from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.intrinsics import add_and_tell_if_first, prefetch
 from coterie.runtime.jit import inlined
 
 # Memory answers in about the time that this many nodes take to visit.
@@ -59,10 +59,8 @@ def expected(mass: Any, other_mass: Any) -> Any:
 def tally(weight_to: Numbers, labels_met: Indices, met: int, label: int, weight: float) -> int:
     """Add weight to a label, and return how many labels have now been met."""
     # Always storing the label, and counting it only if new, spares an unpredictable branch.
-    before = weight_to[label]
     labels_met[np.uint32(met)] = label
-    weight_to[label] = before + weight
-    return met + (before == 0)  # type: ignore[no-any-return]
+    return met + add_and_tell_if_first(weight_to, label, weight)
 
 
 @inlined

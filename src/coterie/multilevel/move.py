@@ -229,7 +229,9 @@ def _best_community(
             best, best_surplus, best_weight = label, surplus, weight
 
     current_surplus = current_weight - expected(mass, state.total_mass[current] - level.mass[node])
-    noise = _NOISE * (current_weight + best_weight + abs(expected(mass, state.total_mass[current])))
+    noise = _NOISE * (
+        abs(current_weight) + abs(best_weight) + abs(expected(mass, state.total_mass[current]))
+    )
     return best if best_surplus - current_surplus > noise else current, best_weight - current_weight
 
 

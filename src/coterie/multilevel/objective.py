@@ -20,9 +20,9 @@ def finest_level(graph: Graph, objective: Objective) -> Level:
 
 
 def two_way_strengths(graph: Graph, exponent: int = 0) -> Numbers:
-    """Return each node's k, or k + i(out - in) with directions, times 2 ** exponent."""
+    """Return each node's k, or k + i(out - in) with directions or modes, times 2 ** exponent."""
     strength: Numbers = np.ldexp(graph.strengths, exponent) if exponent else graph.strengths
-    if not graph.directed:
+    if not (graph.directed or graph.bipartite):
         return strength
     leaving: Numbers = np.ldexp(graph.out_strengths, exponent)
     return np.asarray(strength + 1j * (2 * leaving - strength))
@@ -34,7 +34,17 @@ def _modularity_mass(graph: Graph) -> Numbers:
     The second is the real part of the product of their two-way strengths, over 2m. Each mass takes
     the root of the divisor, so that no product overflows.
     """
+    if graph.signed:
+        return _signed_mass(graph)
     return two_way_strengths(graph) / (math.sqrt(2 * graph.total_weight) or 1.0)
+
+
+def _signed_mass(graph: Graph) -> Numbers:
+    """The negative edges' expectation is taken off, which is what an imaginary mass does."""
+    negative = graph.negative_strengths
+    positive = np.maximum(graph.strengths + negative, 0)
+    real, imaginary = (part / (math.sqrt(part.sum()) or 1.0) for part in (positive, negative))
+    return np.asarray(real + 1j * imaginary)
 
 
 def _potts_mass(graph: Graph) -> Numbers:

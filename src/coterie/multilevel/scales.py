@@ -24,6 +24,8 @@ _DOUBLINGS_BELOW, _MOST_DOUBLINGS, _LAST_SHARE = 4, 40, 0.6
 _MOST_EDGES_FOR_FINE_STEPS = 100_000
 # Partitions count as the same from this adjusted Rand index up.
 _SAME = 0.95
+# Where runs agree less than this, a resolution counts only by its Q, and after all others.
+_LEAST_STABILITY = 0.5
 # A partition with less than this Q, or this share of the best, is all but trivial.
 _LEAST_MODULARITY, _LEAST_SHARE = 1e-9, 0.25
 
@@ -86,7 +88,7 @@ def scales_of(
     unit = (
         1.0
         if objective == "modularity"
-        else 2 * graph.total_weight / max(graph.n_nodes, 1) ** 2 or 1.0
+        else 2 * graph.absolute_weight / max(graph.n_nodes, 1) ** 2 or 1.0
     )
     steps = 4 if graph.n_edges <= _MOST_EDGES_FOR_FINE_STEPS else 2
     scales: list[Scale] = []
@@ -109,6 +111,8 @@ def plateaus_of(scales: list[Scale]) -> list[Plateau]:
         if scale.modularity > least and 1 < scale.communities < len(scale.labels):
             first, last = (_last_alike(scales, middle, way) for way in (-1, 1))
             worth = (last - first + 1) * scale.stability * scale.modularity
+            if scale.stability < _LEAST_STABILITY:
+                worth = scale.modularity - 1
             candidates.append(
                 (-round(worth, 9), abs(first + last - 2 * middle), middle, first, last)
             )
@@ -131,6 +135,12 @@ def recommendation(plateaus: list[Plateau]) -> str:
     if not plateaus:
         return "No resolution gives communities that are better than one group or single nodes."
     lowest, highest, resolution, communities, modularity, stability = plateaus[0]
+    if stability < _LEAST_STABILITY:
+        return (
+            f"No resolution gives stable communities. Resolution {resolution:g} has the best Q, "
+            f"{modularity:.4f}, with {communities:,} communities "
+            f"and a stability of {stability:.2f}."
+        )
     holds = f"hold from {lowest:g} to {highest:g}" if highest > lowest else "form no plateau"
     return (
         f"Resolution {resolution:g} is the steadiest: its {communities:,} communities {holds}, "

@@ -1,6 +1,7 @@
 """The multilevel searches of Louvain and Leiden, put together from the engine's steps."""
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import count
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.multilevel.aggregate import aggregate
+from coterie.multilevel.anneal import anneal, new_chain
 from coterie.multilevel.level import Level, new_tallies
 from coterie.multilevel.move import Stop, move_nodes
 from coterie.multilevel.objective import Objective, finest_level
@@ -30,6 +32,7 @@ _COARSEST_TOLERANCE = 1e-7
 _DESCENT_TOLERANCE = 2e-4
 _STABLE_TOLERANCE = 1e-13
 _MOST_SWEEPS = 100
+_MOST_ANNEALING_SWEEPS = 600
 
 # At first, hubs would gather whole regions that later steps cannot part again. A sketch at a
 # higher resolution forms small groups instead, on which a first search is cheap.
@@ -58,7 +61,7 @@ class Search:
         report: Report,
     ) -> None:
         self._resolution = resolution
-        self._total_weight = graph.total_weight
+        self._total_weight = graph.absolute_weight
         self._streams = random_streams(seed)
         self._team = team
         self._report = report
@@ -91,6 +94,46 @@ class Search:
                     levels.append(step.group.take(levels[-1]))
             community = levels[-1].copy()
         return levels
+
+    def finished(self, community: Indices, iterations: int) -> Indices:
+        """Do as `leiden`, after even the moves that gain too little for it to wait for."""
+        return self.leiden(self.equilibrium(community), iterations)
+
+    def equilibrium(self, community: Indices) -> Indices:
+        """Move single nodes, in place, until none gains by moving."""
+        renumber(community, 2 * len(community))
+        order, earlier = self._order(self._finest), -1.0
+        while self._gain - earlier > _STABLE_TOLERANCE * self._total_weight or earlier < 0:
+            self._report(self._stage, 1.0)
+            earlier = self._gain
+            self._move(self._finest, order, 0.0, community, np.ones(len(community), np.bool_))
+        return community
+
+    def annealed(self, community: Indices, hottest: float, coldest: float, work: int) -> Indices:
+        """Anneal in place, for as many sweeps as this many visits to edges allow."""
+        level = self._finest
+        sweeps = min(work // (level.work + 8 * len(community)), _MOST_ANNEALING_SWEEPS)
+        temperatures = coldest + (hottest - coldest) * np.linspace(1, 0, sweeps // 4) ** 2
+        anneal(
+            level,
+            new_chain(level, self._resolution, next(self._streams), community),
+            temperatures,
+            4,
+        )
+        renumber(community, len(community) + 1)
+        return community
+
+    def on_groups(self, group: Indices, count: int) -> "Search":
+        """Return the same search on the graph whose nodes are these groups."""
+        coarse = copy(self)
+        coarse._finest = aggregate(self._team, self._tallies, self._finest, group, count)
+        return coarse
+
+    def at_resolution(self, resolution: float) -> "Search":
+        """Return the same search at another resolution."""
+        other = copy(self)
+        other._resolution = resolution
+        return other
 
     def _iterations(self, iterations: int) -> Iterator[int]:
         for iteration in count() if iterations == UNTIL_STABLE else range(iterations):

@@ -1,11 +1,12 @@
 """Find the values of node attributes that a community has more of than chance explains."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from coterie.core.labels import is_missing
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers
 
 # The share of the findings that may be false (Benjamini and Hochberg, 1995).
@@ -29,7 +30,9 @@ def over_represented(attributes: Mapping[str, Numbers], labels: Indices, count: 
     findings: list[_Finding] = []
     for name, column in attributes.items():
         values = column.tolist()
-        is_known = np.array([v is not None and v == v and v != "" for v in values], np.bool_)
+        is_known = np.array(
+            [isinstance(v, Hashable) and not is_missing(v) and v != "" for v in values], np.bool_
+        )
         values = column[is_known].tolist()
         find = _shifted_means if _are_amounts(values) else _frequent_values
         findings += find(name, values, labels[is_known].astype(np.int64)) if values else ()

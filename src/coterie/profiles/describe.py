@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from coterie.core.nodes import Nodes
-from coterie.core.options import checked_choice, checked_option
+from coterie.core.options import check_unsigned, checked_choice, checked_option
 from coterie.core.table import Table, as_frame
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, as_memberships
@@ -54,6 +54,7 @@ def describe(
 def profile_of(team: Team, graph: GraphLike, partition: PartitionLike) -> tuple[Profile, Nodes]:
     """Return a profile with the largest communities first, and the label that each was given."""
     graph = as_graph(graph)
+    check_unsigned(graph.signed, "describe")
     found = as_memberships(graph, partition)
     labels = found.labels()
     order = np.argsort(-np.bincount(labels), kind="stable")

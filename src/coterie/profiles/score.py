@@ -7,11 +7,11 @@ import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.core.labels import Memberships
-from coterie.core.options import checked_option
+from coterie.core.options import check_unsigned, checked_option
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, as_memberships
 from coterie.measures.agreement import agreement, as_truth
-from coterie.measures.modularity import modularity_with_inside
+from coterie.measures.modularity import modularity_of_labels, modularity_with_inside
 from coterie.profiles.profile import Profile
 from coterie.profiles.ties import conductances, cuts_of_sets
 from coterie.runtime.arrays import NONE, Floats, identity
@@ -68,6 +68,9 @@ def score(
 
 
 def _of_partition(team: Team, graph: Graph, found: Memberships) -> Scores:
+    if graph.signed:
+        quality = modularity_of_labels(team, graph, found.labels())
+        return Scores(n_communities=len(found.values), modularity=quality)
     profile = Profile(team, graph, found.labels())
     inside, cut = float(profile.ties.inner.sum() / 2), float(profile.ties.outer.sum() / 2)
     return Scores(
@@ -83,6 +86,7 @@ def _of_partition(team: Team, graph: Graph, found: Memberships) -> Scores:
 
 
 def _of_cover(graph: Graph, found: Memberships) -> Scores:
+    check_unsigned(graph.signed, "The score of a cover")
     count = len(found.values)
     offsets, order = group_by(found.codes, count, identity(len(found.codes)))
     cuts, groups = np.zeros(count), Groups(offsets, found.positions[order].astype(np.uint32))

@@ -68,6 +68,31 @@ def _load_word(_typing: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, index), generate
 
 
+def _add_and_tell_if_first(_typing: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Add to array[index], and return whether it was as blank as a new array of zeros.
+
+    Amounts that cancel leave a zero with a minus sign, which is not blank.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments)
+        before, added = (
+            builder.load(address),
+            context.cast(builder, arguments[2], amount, array.dtype),
+        )
+        if isinstance(array.dtype, types.Float):
+            bits = ir.IntType(array.dtype.bitwidth)
+            negated = builder.bitcast(builder.fsub(builder.fneg(added), before), bits)
+            total = builder.bitcast(builder.xor(negated, bits(1 << bits.width - 1)), before.type)
+            before = builder.bitcast(before, bits)
+        else:
+            total = builder.add(before, added)
+        builder.store(total, address)
+        return builder.icmp_unsigned("==", before, before.type(0))
+
+    return types.boolean(array, index, amount), generate
+
+
 def _bit_count(_typing: Any, _bits: Any) -> Any:
     """Count the bits that are set in a 64-bit word."""
 
@@ -89,6 +114,7 @@ def _yield_processor(_typing: Any) -> Any:
     return types.void(), generate
 
 
+add_and_tell_if_first: Callable[[Any, Any, Any], bool] = intrinsic(_add_and_tell_if_first)
 bit_count: Callable[[Any], int] = intrinsic(_bit_count)
 fetch_add: Callable[[Any, Any, Any], int] = intrinsic(_fetch_add)
 load_acquire: Callable[[Any, Any], int] = intrinsic(_load_acquire)

@@ -7,6 +7,7 @@ import numpy as np
 
 from coterie.core.adjacency import Adjacency, relative
 from coterie.core.errors import CoterieError, counted
+from coterie.core.options import check_unsigned
 from coterie.io.convert import GraphLike, as_graph
 from coterie.runtime.arrays import Floats, dot
 from coterie.structure.connectivity import component_labels, packed
@@ -37,6 +38,7 @@ def fiedler(graph: GraphLike) -> Fiedler:
     0.4685
     """
     graph = as_graph(graph)
+    check_unsigned(graph.signed, "fiedler")
     if graph.n_nodes < 2:
         raise CoterieError(
             f"A Fiedler vector needs two nodes, and the graph has {counted(graph.n_nodes, 'node')}."

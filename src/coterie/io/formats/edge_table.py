@@ -14,11 +14,12 @@ from coterie.io.interning import StringCodes
 from coterie.io.names import is_plain_integer, narrowed, number_integers, number_strings
 from coterie.io.request import Request
 from coterie.io.roles import Roles, choose_roles
-from coterie.io.rows import Rows, two_mode_nodes
+from coterie.io.rows import Rows
 from coterie.io.spellings import with_one_spelling
 from coterie.io.tables.cells import Cells, end_of_line, map_blocks
 from coterie.io.tables.header import column_names
 from coterie.io.tables.layout import Layout, check_widths, ragged, reads_as_comment, usual_width
+from coterie.io.two_mode import with_own_nodes_for_each_end
 from coterie.io.weights import floats_from_strings
 from coterie.runtime.arrays import Indices
 
@@ -200,13 +201,7 @@ def _as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
     konect, snap = _KONECT_KIND.match(opening), _SNAP_DIRECTION.match(opening)
     if konect and konect[1] == "bip":
         request.note("The file is two-mode, so each column has nodes of its own.")
-        first, sources = np.unique(rows.sources, return_inverse=True)
-        second, targets = np.unique(rows.targets, return_inverse=True)
-        nodes, mode = two_mode_nodes(rows.nodes[first], rows.nodes[second])
-        ends = sources.astype(np.uint32), (targets + len(first)).astype(np.uint32)
-        return Rows(
-            nodes, *ends, rows.weights, rows.place, False, attributes=mode
-        ).in_sorted_order()
+        return with_own_nodes_for_each_end(rows)
     if (konect and konect[1] == "asym") or (snap and not snap[1]):
         request.note("The opening comment says that the graph is directed.")
         return replace(rows, directed=True)

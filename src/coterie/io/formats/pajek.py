@@ -89,6 +89,7 @@ def read_pajek(text: bytes, request: Request) -> Rows:
         lambda edge: f"line {edges.lines[edge]}",
         None if is_one_matrix else edges.are_arcs,
         is_matrix=is_one_matrix and not first_mode,
+        is_two_mode=bool(first_mode),
         attributes=attributes,
     )
     return named_by_labels(rows, request)

@@ -1,0 +1,100 @@
+"""A genetic search for the best modularity."""
+
+import time
+
+from coterie.core.errors import counted
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.io.labels import PartitionLike, as_labels
+from coterie.measures.modularity import scored_partition
+from coterie.methods.effort import Size, engine_seconds, takes_seconds
+from coterie.methods.registry import Resolution, method, takes_negative_weights
+from coterie.multilevel.evolution import Population
+from coterie.runtime.arrays import identity
+from coterie.runtime.progress import Progress, reporter
+from coterie.runtime.random import Seed, seed_number
+from coterie.runtime.threads import Team
+
+_MOST_GENERATIONS, _LEAST_GENERATIONS, _EDGES_IN_ALL = 150, 10, 10_000_000
+# A large graph gains more from further generations than from further members.
+_MOST_MEMBERS, _LEAST_MEMBERS, _EDGES_IN_ALL_MEMBERS = 12, 4, 2_500_000
+
+
+def _default_generations(node_count: float, edge_count: float) -> int:
+    by_effort = max(_EDGES_IN_ALL // (edge_count + 1), _LEAST_GENERATIONS)
+    return int(min(node_count + 1, _MOST_GENERATIONS, by_effort))
+
+
+def _default_population(edge_count: float) -> int:
+    return int(
+        min(max(_EDGES_IN_ALL_MEMBERS // (edge_count + 1) // 2 * 2, _LEAST_MEMBERS), _MOST_MEMBERS)
+    )
+
+
+def _seconds(size: Size) -> float:
+    generations = size.options.get("generations") or _default_generations(size.nodes, size.edges)
+    population = size.options.get("population") or _default_population(size.edges)
+    return 2 * engine_seconds(size) * population * (generations + 1)
+
+
+@method
+@takes_negative_weights
+@takes_seconds(_seconds)
+def genetic(
+    graph: Graph,
+    *,
+    resolution: Resolution = 1.0,
+    generations: int | None = None,
+    population: int | None = None,
+    time_limit: float | None = None,
+    initial: PartitionLike | None = None,
+    seed: Seed = 0,
+    threads: int | None = None,
+    progress: Progress = False,
+) -> Partition:
+    """Breed Leiden's partitions for the highest modularity there is. Hundreds of times its time.
+
+    Two parents are crossed by contracting the groups that they agree on. Leiden searches that
+    small graph, and then improves the child on the full one.
+
+    >>> import coterie as co
+    >>> round(co.genetic(co.datasets.karate()).modularity, 6)
+    0.41979
+
+    Args:
+        graph: The graph.
+        resolution: Higher values give more and smaller communities; "auto" finds a stable one.
+        generations: How often each member has a child. By default up to 150, by the graph's size.
+        population: The number of partitions that are kept. By default 12, and 4 for large graphs.
+        time_limit: Breed for about this many seconds. The result records the generations that fit.
+        initial: A partition to start from. The result is never worse.
+        seed: The same seed gives the same result.
+        threads: How many to use, by default one for each core. It never changes the result.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+    """
+    started = time.monotonic()
+    if generations is None and time_limit is None:
+        generations = _default_generations(graph.n_nodes, graph.n_edges)
+    with Team(threads) as team, reporter(progress) as report:
+        if not graph.absolute_weight:
+            return scored_partition(team, graph, identity(graph.n_nodes))
+        report("Founding a population", 0.0)
+        members = Population(team, graph, resolution, seed_number(seed))
+        members.found(
+            population or _default_population(graph.n_edges),
+            None if initial is None else as_labels(graph, initial),
+        )
+        while True:
+            bred = members.generations
+            shares = [] if generations is None else [bred / generations if generations else 1]
+            shares += (
+                [] if time_limit is None else [(time.monotonic() - started) / (time_limit or 1e-9)]
+            )
+            if max(shares) >= 1:
+                break
+            report(
+                f"Q = {members.best.quality:.6f} after {counted(bred, 'generation')}", max(shares)
+            )
+            members.breed()
+        result = scored_partition(team, graph, members.finished())
+    return result.stamped(_params={"generations": bred, "time_limit": None})
