@@ -51,10 +51,7 @@ def check_each_single_move(graph, labels, resolution, objective):
     close = {"abs": 1e-9 * graph.absolute_weight}
     for node in range(graph.n_nodes):
         moved, only = labels.copy(), np.arange(graph.n_nodes) == node
-        # With foes, a community that no edge leads to may be best, and moves do not look there.
-        linked = graph.links.neighbours[graph.links.offsets[node] : graph.links.offsets[node + 1]]
-        targets = (*labels[linked], labels[node]) if graph.signed else labels
-        options = [np.where(only, label, labels) for label in (*targets, -1)]
+        options = [np.where(only, label, labels) for label in (*labels, -1)]
         best = max(quality(graph, option, resolution, objective) for option in options)
         gain = move(level, moved, resolution, only, sweeps=1)
         assert gain == pytest.approx(quality(graph, moved, resolution, objective) - before, **close)

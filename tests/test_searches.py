@@ -55,8 +55,8 @@ def all_partitions(node_count):
     return np.array(found)
 
 
-@settings(max_examples=60)
-@given(multigraphs(8) | two_mode_graphs(8), st.sampled_from([0.5, 1.0, 2.0]))
+@settings(max_examples=120)
+@given(multigraphs(8) | two_mode_graphs(8) | signed_graphs(8), st.sampled_from([0.5, 1.0, 2.0]))
 def test_genetic_finds_what_brute_force_does(graph, resolution):
     graph = co.as_graph(graph)
     count = graph.n_nodes
@@ -70,7 +70,7 @@ def test_genetic_finds_what_brute_force_does(graph, resolution):
     best = apart + ((every[:, :, None] == every[:, None, :]) * gains).sum(axis=(1, 2)).max()
     found = co.genetic(graph, resolution=resolution)
     assert quality(graph, found.labels, resolution) == pytest.approx(
-        best, abs=1e-9 * graph.total_weight
+        best, abs=1e-9 * graph.absolute_weight
     )
 
 

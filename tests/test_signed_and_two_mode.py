@@ -3,6 +3,7 @@ from itertools import combinations
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from graphs import (
     H,
@@ -44,6 +45,27 @@ def test_camps_are_found_by_their_signs(method, scale):
     found = method(graph)
     assert groups(found) == groups(range(first, 12, 3) for first in range(3))
     assert found.modularity == pytest.approx((18 * 2 / 3 + 48 / 3) / 66)
+
+
+@every_search
+def test_nodes_with_the_same_foes_are_a_camp(method):
+    graph = co.as_graph([(a, b, -1) for a in range(4) for b in range(4, 8)], signed=True)
+    assert list(method(graph)) == [set(range(4)), set(range(4, 8))]
+
+
+@pytest.mark.parametrize("method", [co.leiden, co.louvain])
+def test_large_camps_with_few_friendships(method):
+    camp = np.arange(200) % 2
+    is_same = np.equal.outer(camp, camp)
+    edges = np.triu(np.random.default_rng(0).random((200, 200)) < np.where(is_same, 0.01, 0.08), 1)
+    graph = co.as_graph((edges | edges.T) * np.where(is_same, 1, -1), signed=True)
+    assert co.ami(method(graph), camp) == 1
+
+
+@given(labelled_graphs(signed_graphs()))
+def test_a_signed_start_is_never_made_worse(labelled):
+    graph, labels = labelled
+    assert co.leiden(graph, initial=labels).modularity >= co.modularity(graph, labels) - 1e-9
 
 
 def test_correlations():
@@ -136,3 +158,27 @@ def test_rewiring_keeps_the_modes(graph):
         rewired = Rewirer(graph).rewired(team, 0)
     assert all(source[0] != target[0] for source, target in edges_of(rewired))
     assert (rewired.bipartite, rewired.n_edges) == (True, graph.n_edges)
+
+
+def test_incidence_matrices_of_any_shape():
+    table = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1], [0, 1, 1]])
+    assert co.as_graph(table, bipartite=True).n_nodes == 7
+    frame = pd.DataFrame(table, index=list("abcd"), columns=list("xyz"))
+    assert modes_of(co.as_graph(frame, bipartite=True)) == groups(["abcd", "xyz"])
+    assert co.as_graph(np.eye(4, k=1), bipartite=True).n_nodes == 8
+    assert co.as_graph(np.eye(4, k=1) + np.eye(4, k=-1), bipartite=True).n_nodes == 4
+
+
+def test_a_name_at_both_ends_is_noted():
+    assert "taken for one node" in " ".join(co.as_graph([(1, 2), (2, 3)], bipartite=True).notes)
+
+
+@pytest.mark.parametrize("extension", ["graphml", "gexf"])
+def test_a_saved_two_mode_graph_is_still_one(tmp_path, extension):
+    graph, path = co.as_graph(WOMEN, bipartite=True), tmp_path / f"women.{extension}"
+    found = co.leiden(graph)
+    found.save(path, graph=graph)
+    for again in (path, graph.to_networkx(), co.as_graph(graph, weight=None)):
+        assert co.modularity(again, found) == pytest.approx(found.modularity)
+    ordinary = co.as_graph(co.as_graph(graph, bipartite=False), weight=None)
+    assert (ordinary.bipartite, "Barber" in " ".join(ordinary.notes)) == (False, False)

@@ -135,5 +135,5 @@ def check_unsigned(is_signed: bool, name: str) -> None:
     if is_signed:
         raise CoterieError(
             f"{name} cannot take negative weights; leiden, louvain, genetic, annealing and "
-            "modularity can."
+            "modularity can, and score in part."
         )

@@ -70,12 +70,10 @@ def assemble(rows: Rows, request: Request) -> Graph:
         request.note(f"Kept {counted(int(np.count_nonzero(loops)), 'self-loop')}.")
     if is_signed:
         links, arcs = _without_zeros(links), arcs and _without_zeros(arcs)
-        request.note(
-            "Its modularity is the signed one" + ", with directions summed" * bool(arcs) + "."
-        )
-    return Graph(
-        rows.nodes, links, arcs, loops, tuple(request.notes), rows.attributes, rows.is_two_mode
-    )
+    graph = Graph(rows.nodes, links, arcs, loops, (), rows.attributes, rows.is_two_mode)
+    if is_signed and graph.signed:
+        request.note(f"Its modularity is the signed one{', with directions summed' * bool(arcs)}.")
+    return replace(graph, notes=tuple(request.notes))
 
 
 def _without_zeros(rows: Adjacency) -> Adjacency:

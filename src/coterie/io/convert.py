@@ -104,7 +104,10 @@ def _rows(graph: Any, request: Request) -> Rows:
 def _own_rows(graph: Graph, request: Request) -> Rows:
     if request.weight not in (AUTO, None, "weight"):
         raise InputError(f"its weights are already chosen, so there is no {quoted(request.weight)}")
-    request.notes.extend(graph.notes)
+    request.notes.extend(note for note in graph.notes if not note.startswith("Its modularity"))
+    request.bipartite = request.bipartite or (
+        None if graph.bipartite and request.bipartite is None else False
+    )
     request.signed = True
     sources, targets, weights = graph.edges()
     rows = Rows(graph.nodes, sources, targets, weights, row_place, graph.directed)
@@ -146,6 +149,11 @@ def _edge_place(edge: int) -> str:
 def _array_rows(array: Any, request: Request) -> Rows:
     if array.ndim == 2 and array.shape[1] in _EDGE_LENGTHS:
         is_matrix = array.shape[0] == array.shape[1] and array.dtype.kind in "biufc"
+        is_matrix |= (
+            bool(request.bipartite)
+            and array.dtype.kind in "biuf"
+            and bool(np.isin(array, (0, 1)).all())
+        )
         if not is_matrix or request.source is not None:
             return listed_rows(range(array.shape[1]), list(array.T), request)
     return matrix_rows(array, request)
@@ -158,7 +166,8 @@ def _pandas_rows(frame: Any, request: Request) -> Rows:
     if columns and is_numeric and not named_ends(columns) and request.source is None:
         by_text = {str(name): name for name in frame.index[: len(columns) + 1].tolist()}
         is_square = by_text.keys() == set(map(str, columns))
-        if is_square or (frame.index.name is not None and frame.columns.name is not None):
+        has_named_axes = frame.index.name is not None and frame.columns.name is not None
+        if is_square or has_named_axes or (request.bipartite and frame.index.dtype.kind == "O"):
             names = [by_text[str(name)] for name in columns] if is_square else columns
             return labelled_matrix_rows(
                 frame.to_numpy(np.float64), request, frame.index.tolist(), names

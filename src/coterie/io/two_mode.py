@@ -34,18 +34,25 @@ def with_own_nodes_for_each_end(rows: Rows) -> Rows:
 
 def with_modes(rows: Rows, request: Request) -> Rows:
     """Return rows that are two-mode, with the attribute `mode`, if declared or asked to be."""
-    if request.bipartite is False or not (request.bipartite or rows.is_two_mode):
+    is_declared = rows.is_two_mode or _has_own_modes(rows)
+    if request.bipartite is False or not (request.bipartite or is_declared):
         return replace(rows, is_two_mode=False)
-    for candidate in _candidates(rows):
+    if rows.is_matrix and not is_declared and not _is_symmetric(rows):
+        return with_own_nodes_for_each_end(rows)
+    candidates = _candidates(rows)
+    for candidate in candidates:
         if (candidate[rows.sources] != candidate[rows.targets]).all():
+            if candidate is candidates[-1] and rows.directed is None and not rows.is_matrix:
+                request.note(
+                    "Some names are at both ends of edges. Each was taken for one node, since the "
+                    "modes then alternate; if they are two, give one column's names a prefix."
+                )
             attributes = rows.attributes | {"mode": candidate.astype(np.int64)}
             if "mode" in rows.attributes and not np.array_equal(rows.attributes["mode"], candidate):
                 attributes["original_mode"] = rows.attributes["mode"]
             return replace(rows, attributes=attributes, is_two_mode=True)
         if not request.bipartite:
-            request.note(
-                "Some edges stay within a mode, so the graph is scored as an ordinary one."
-            )
+            request.note("Some edges stay within a mode, so it is scored as an ordinary graph.")
             return replace(rows, is_two_mode=False)
     if rows.directed is None and request.nodes is None:
         request.note("The two ends share names, so each has nodes of its own.")
@@ -54,7 +61,23 @@ def with_modes(rows: Rows, request: Request) -> Rows:
     raise InputError(
         f"bipartite=True needs every edge to join two modes, but the component of {quoted(node)} "
         "has a cycle of odd length"
+        + ", and with a node table each name is one node"
+        * (rows.directed is None)
     )
+
+
+def _has_own_modes(rows: Rows) -> bool:
+    """Tell whether the nodes have the attribute `mode` as coterie writes it, and edges obey it."""
+    mode = rows.attributes.get("mode")
+    if mode is None or mode.dtype.kind != "i" or not np.array_equal(np.unique(mode), [0, 1]):
+        return False
+    return bool((mode[rows.sources] != mode[rows.targets]).all())
+
+
+def _is_symmetric(rows: Rows) -> bool:
+    ends = rows.sources.astype(np.int64), rows.targets.astype(np.int64)
+    there, back = (np.unique(a * len(rows.nodes) + b) for a, b in (ends, ends[::-1]))
+    return np.array_equal(there, back)
 
 
 def _candidates(rows: Rows) -> list[Flags]:

@@ -86,7 +86,7 @@ def annealing(
     steps, sweep_count, restarts = _effort(size_of(graph, options))
     level = finest_level(graph, "modularity")
     with Team(threads) as team, reporter(progress or is_long) as report:
-        if not level.work:
+        if not (level.work and graph.absolute_weight):
             return scored_partition(team, graph, identity(graph.n_nodes))
         schedule = np.append(_HOTTEST * typical_pull(graph) * cooling ** np.arange(steps), 0)
         at_once = _WORK_AT_ONCE // (sweep_count * (level.work + graph.n_nodes)) + 1

@@ -5,18 +5,53 @@ from typing import Literal
 
 import numpy as np
 
+from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, rows_of
 from coterie.core.graph import Graph
 from coterie.multilevel.level import Level
 from coterie.runtime.arrays import Numbers
+from coterie.runtime.threads import Team
 
 Objective = Literal["modularity", "cpm"]
+_MOST_ALL_ALLIED = 64
 
 
 def finest_level(graph: Graph, objective: Objective) -> Level:
-    """Return the graph as the engine sees it. It shares the graph's edge arrays."""
-    offsets, neighbours, weights, weight_step = graph.links
+    """Return the graph as the engine sees it."""
+    links = _with_allies(graph) if has_allies(graph, objective) else graph.links
+    offsets, neighbours, weights, weight_step = links
     mass = _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
     return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
+
+
+def has_allies(graph: Graph, objective: Objective) -> bool:
+    """Tell whether nodes that no edge links may gain by being together, because both have foes."""
+    return graph.signed and objective == "modularity"
+
+
+def _with_allies(graph: Graph) -> Adjacency:
+    """Add edges without weight between nodes that have foes, since moves only follow edges."""
+    sources, targets, weights = (
+        edge_sources(graph.links),
+        graph.links.neighbours,
+        edge_weights(graph.links),
+    )
+    with_foes = np.flatnonzero(graph.negative_strengths).astype(np.uint32)
+    if len(with_foes) <= _MOST_ALL_ALLIED:
+        first, second = with_foes[np.array(np.triu_indices(len(with_foes), 1))]
+    else:
+        # Each node's foes in a chain, and one chain through all.
+        owners, foes = sources[weights < 0], targets[weights < 0]
+        is_pair = owners[1:] == owners[:-1]
+        first, second = (
+            np.append(foes[:-1][is_pair], with_foes[:-1]),
+            np.append(foes[1:][is_pair], with_foes[1:]),
+        )
+    ends = np.concatenate([sources, first, second]), np.concatenate([targets, second, first])
+    # To a tally, only a zero with a minus sign is not blank.
+    with Team(1) as team:
+        return rows_of(
+            team, graph.n_nodes, *ends, np.append(weights, np.full(2 * len(first), -0.0))
+        )
 
 
 def two_way_strengths(graph: Graph, exponent: int = 0) -> Numbers:

@@ -12,7 +12,7 @@ from coterie.multilevel.aggregate import aggregate
 from coterie.multilevel.anneal import anneal, new_chain
 from coterie.multilevel.level import Level, new_tallies
 from coterie.multilevel.move import Stop, move_nodes
-from coterie.multilevel.objective import Objective, finest_level
+from coterie.multilevel.objective import Objective, finest_level, has_allies
 from coterie.multilevel.order import Order, visiting_order
 from coterie.multilevel.refine import refine
 from coterie.multilevel.split import are_stray, connected_parts
@@ -66,19 +66,21 @@ class Search:
         self._team = team
         self._report = report
         self._finest = finest_level(graph, objective)
+        self._has_allies = has_allies(graph, objective)
         self._tallies = new_tallies(self._finest, team.size_for(self._finest.work))
         self._iteration, self._gain = 0, 0.0
         self._stage = "Finding communities"
 
     def leiden(self, initial: Indices | None, iterations: int) -> Indices:
-        """Return connected communities that are no worse than `initial`."""
+        """Return communities no worse than `initial`, which are connected unless there are foes."""
         finest = self._finest
         order = self._order(finest)
         community = self._sketch(order) if initial is None else initial
         for iteration in self._iterations(iterations):
             order = self._order(finest) if iteration else order
             community = self._up_and_down(finest, order, community, _FINEST_TOLERANCE)
-            community = self._connected(community)
+            if not self._has_allies:
+                community = self._connected(community)
         return community
 
     def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:

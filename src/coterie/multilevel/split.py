@@ -1,4 +1,4 @@
-"""Split communities into their connected parts, which never lowers the objective."""
+"""Split communities into their connected parts, which loses nothing unless there are foes."""
 
 import numpy as np
 
