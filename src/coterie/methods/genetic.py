@@ -52,7 +52,7 @@ def genetic(
     threads: int | None = None,
     progress: Progress = False,
 ) -> Partition:
-    """Breed Leiden's partitions for the highest modularity there is. Hundreds of times its time.
+    """Breed Leiden's partitions for the highest modularity there is. Takes seconds.
 
     Two parents are crossed by contracting the groups that they agree on. Leiden searches that
     small graph, and then improves the child on the full one.
@@ -85,11 +85,9 @@ def genetic(
             None if initial is None else as_labels(graph, initial),
         )
         while True:
-            bred = members.generations
+            bred, seconds = members.generations, time.monotonic() - started
             shares = [] if generations is None else [bred / generations if generations else 1]
-            shares += (
-                [] if time_limit is None else [(time.monotonic() - started) / (time_limit or 1e-9)]
-            )
+            shares += [] if time_limit is None else [seconds / time_limit if time_limit else 1]
             if max(shares) >= 1:
                 break
             report(
