@@ -226,7 +226,7 @@ def test_confidence_is_a_column_in_every_format(run, tmp_path):
     expected = co.confidence(karate, found, seed=2).round(4).tolist()
     readers = {
         "tsv": lambda path: pd.read_csv(path, sep="\t"),
-        "xlsx": pd.read_excel,
+        "xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
         "parquet": pd.read_parquet,
         "json": lambda path: json.loads(path.read_text())["columns"],
         "graphml": lambda path: co.read(path).attributes,

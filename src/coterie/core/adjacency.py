@@ -75,6 +75,8 @@ def as_matrix(rows: Adjacency) -> Any:
 
 def as_rows(matrix: Any) -> Adjacency:
     """Return the rows of a SciPy CSR array, which lends them its weights."""
+    if not matrix.nnz:  # kernels may read the first weight
+        return Adjacency(matrix.indptr.astype(np.uint32), new_indices(0), np.ones(1), 0)
     return Adjacency(
         matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data, 1
     )
