@@ -61,7 +61,7 @@ def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
     method = method_named(parsed.method)
     options = checked_options(method, given(parsed, parsed.method_options))
-    check_outputs(parsed, parsed.output)
+    check_outputs(parsed)
     if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
         flag = "--check" if parsed.check else "--confidence"
         raise CoterieError(

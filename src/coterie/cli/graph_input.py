@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from coterie import datasets
@@ -14,7 +13,7 @@ from coterie.io.read import read
 from coterie.io.source import name_of
 from coterie.methods.registry import options_of
 from coterie.runtime.progress import Report
-from coterie.saving import EXTENSIONS, checked_destination
+from coterie.saving import checked_destination
 
 
 def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +41,11 @@ def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
     return as_graph(dataset(), **options)
 
 
-def check_outputs(
-    parsed: argparse.Namespace, outputs: list[str], extensions: Sequence[str] = EXTENSIONS
-) -> None:
+def check_outputs(parsed: argparse.Namespace) -> None:
     """Fail before the long work, and never write over what is being read."""
-    read_from = given(parsed, ("graph", "nodes", "labels", "truth")).values()
-    inputs = [path for path in read_from if path and os.path.exists(path)]
-    for output in outputs:
-        path = checked_destination(output, extensions)
+    inputs = [path for path in given(parsed, ("graph", "nodes")).values() if os.path.exists(path)]
+    for output in parsed.output:
+        path = checked_destination(output)
         if path.exists() and any(map(path.samefile, inputs)):
             raise CoterieError(f"{output}: it is also the input, which the result would replace.")
 

@@ -10,7 +10,7 @@ import numpy as np
 from coterie.core.errors import counted, listed
 from coterie.core.result import Result
 from coterie.runtime.arrays import Indices, Integers, Numbers, identity, read_only
-from coterie.runtime.grouping import group_by, renumber
+from coterie.runtime.grouping import group_by, highest_first, renumber
 
 if TYPE_CHECKING:
     from coterie.core.dendrogram import Dendrogram
@@ -20,10 +20,8 @@ def numbered_by_size(labels: Indices) -> Integers:
     """Number communities from largest to smallest, and those of one size by their first node."""
     labels = labels.copy()
     count = renumber(labels, int(labels.max(initial=0)) + 1)
-    sizes = np.bincount(labels).astype(np.uint32)
-    largest = int(sizes.max(initial=0))
     rank = np.empty(count, np.int64)
-    rank[group_by(largest - sizes, largest + 1, identity(count)).members] = np.arange(count)
+    rank[highest_first(np.bincount(labels), identity(count))] = np.arange(count)
     return rank.take(labels)
 
 

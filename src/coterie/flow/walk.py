@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.core.adjacency import as_rows
 from coterie.core.graph import Graph
-from coterie.multilevel.level import Level
+from coterie.multilevel.level import Level, level_of
 from coterie.runtime.arrays import Floats
 
 _TELEPORTATION = 0.15
@@ -22,16 +22,7 @@ def flow_level(graph: Graph) -> Level:
     visits, links = graph.strengths - graph.loops, graph.links
     total = visits.sum()
     weights = 2 * (links.weights / total)
-    offsets, mass = links.offsets, (visits / total).astype(np.complex128)
-    return Level(
-        offsets[:-1],
-        offsets[1:],
-        links.neighbours,
-        weights,
-        links.weight_step,
-        mass,
-        len(links.neighbours),
-    )
+    return level_of(links._replace(weights=weights), (visits / total).astype(np.complex128))
 
 
 def _directed_level(graph: Graph) -> Level:
@@ -51,5 +42,4 @@ def _directed_level(graph: Graph) -> Level:
     entering = flows.sum(axis=0)
     mass = entering + 1j * (flows.sum(axis=1) - entering)
     between = flows - sparse.diags_array(flows.diagonal())
-    offsets, neighbours, weights, _ = as_rows((between + between.T).tocsr())
-    return Level(offsets[:-1], offsets[1:], neighbours, weights, 1, mass, len(neighbours))
+    return level_of(as_rows((between + between.T).tocsr()), mass)

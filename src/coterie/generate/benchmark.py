@@ -12,7 +12,7 @@ from coterie.generate.lfr_request import MIXING_TOLERANCE, checked_request, miss
 from coterie.generate.power_laws import drawn_degrees, drawn_sizes, rounded
 from coterie.generate.wiring import wired
 from coterie.runtime.arrays import Floats, Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import group_by
+from coterie.runtime.grouping import group_by, highest_first
 from coterie.runtime.jit import kernel
 from coterie.runtime.random import Seed, random_below
 from coterie.runtime.threads import Team
@@ -76,8 +76,7 @@ def _drawn(
         random, n, average_degree, params["max_degree"], params["degree_exponent"]
     )
     planned = rounded(random, degrees * (1 - mixing))
-    most = int(degrees.max())
-    hubs_first = group_by((most - planned).astype(np.uint32), most + 1, identity(n)).members
+    hubs_first = highest_first(planned, identity(n))
     labels = _assigned(random, planned, hubs_first, sizes)
 
     starts, members = group_by(labels, len(sizes), hubs_first)

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.core.adjacency import edge_weights, weight_of
 from coterie.core.graph import Graph
-from coterie.multilevel.level import Level, expected
+from coterie.multilevel.level import Level, expected, weight_gained_by
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, new_indices
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.jit import inlined, kernel
@@ -106,12 +106,8 @@ def _neighbouring_label(level: Level, chain: Chain, node: Any) -> Any:
 
 @inlined
 def _gain(level: Level, chain: Chain, node: Any, target: Any) -> float:
-    current, mass, gained = chain.community[node], level.mass[node], 0.0
-    for edge in range(level.start[node], level.stop[node]):
-        label = chain.community[level.neighbours[edge]]
-        gained += np.float64(weight_of(level, edge)) * (
-            np.int64(label == target) - np.int64(label == current)
-        )
+    current, mass = chain.community[node], level.mass[node]
+    gained = weight_gained_by(level, chain.community, node, target)
     mass_gained = chain.total_mass[target] - (chain.total_mass[current] - mass)
     return gained - expected(mass * chain.resolution, mass_gained)  # type: ignore[no-any-return]
 

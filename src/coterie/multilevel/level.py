@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coterie.core.adjacency import Adjacency, weight_of
 from coterie.runtime.arrays import Index, Indices, Numbers
 from coterie.runtime.intrinsics import add_and_tell_if_first, prefetch
 from coterie.runtime.jit import inlined
@@ -34,6 +35,12 @@ class Level(NamedTuple):
     work: int
 
 
+def level_of(links: Adjacency, mass: Numbers) -> Level:
+    """Return a level that shares the arrays of symmetric rows."""
+    offsets, neighbours, weights, weight_step = links
+    return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
+
+
 class Tallies(NamedTuple):
     """A row for each worker: the weight to each label (zero between uses) and the labels met."""
 
@@ -61,6 +68,18 @@ def tally(weight_to: Numbers, labels_met: Indices, met: int, label: int, weight:
     # Always storing the label, and counting it only if new, spares an unpredictable branch.
     labels_met[np.uint32(met)] = label
     return met + add_and_tell_if_first(weight_to, label, weight)
+
+
+@inlined
+def weight_gained_by(level: Level, community: Indices, node: int, target: int) -> float:
+    """Return how much more of a node's weight goes to a community than to its own."""
+    current = community[node]
+    gained = 0.0
+    for edge in range(level.start[node], level.stop[node]):
+        label = community[level.neighbours[edge]]
+        sign = np.int64(label == target) - np.int64(label == current)
+        gained += np.float64(weight_of(level, edge)) * sign
+    return gained
 
 
 @inlined

@@ -19,6 +19,7 @@ from coterie.multilevel.level import (
     prefetch_labels,
     prefetch_node,
     tally,
+    weight_gained_by,
 )
 from coterie.multilevel.order import Order
 from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Integers, Numbers, new_indices
@@ -262,7 +263,7 @@ def _apply(
         # The figure still holds unless a neighbour has since entered or left either community.
         may_be_stale = (state.changed[target] == stamp) | (state.changed[current] == stamp)
         if may_be_stale & (disturbed[node] == stamp):
-            weight_gained = _weight_gained(level, state.community, node, target)
+            weight_gained = weight_gained_by(level, state.community, node, target)
         mass_gained = state.total_mass[target] - (state.total_mass[current] - mass)
         gain = weight_gained - expected(mass * state.resolution, mass_gained)
         if gain > 0:
@@ -274,17 +275,6 @@ def _apply(
         else:
             disturbed[node] = stamp
     state.gains[_LATEST] += chunk_gain
-
-
-@inlined
-def _weight_gained(level: Level, community: Indices, node: int, target: int) -> float:
-    current = community[node]
-    gained = 0.0
-    for edge in range(level.start[node], level.stop[node]):
-        label = community[level.neighbours[edge]]
-        sign = np.int64(label == target) - np.int64(label == current)
-        gained += np.float64(weight_of(level, edge)) * sign
-    return gained
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, rows_of
 from coterie.core.graph import Graph
-from coterie.multilevel.level import Level
+from coterie.multilevel.level import Level, level_of
 from coterie.runtime.arrays import Numbers
 from coterie.runtime.threads import Team
 
@@ -18,9 +18,8 @@ _MOST_ALL_ALLIED = 64
 def finest_level(graph: Graph, objective: Objective) -> Level:
     """Return the graph as the engine sees it."""
     links = _with_allies(graph) if has_allies(graph, objective) else graph.links
-    offsets, neighbours, weights, weight_step = links
     mass = _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
-    return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
+    return level_of(links, mass)
 
 
 def has_allies(graph: Graph, objective: Objective) -> bool:

@@ -23,6 +23,12 @@ def group_by(labels: Indices, label_count: int, items: Indices) -> Groups:
     return Groups(offsets[:-1], members)
 
 
+def highest_first(values: Numbers, items: Indices) -> Indices:
+    """Sort `items`, a permutation of the positions of small whole numbers. Ties keep order."""
+    highest = int(values.max(initial=0))
+    return group_by((highest - values).astype(np.uint32, copy=False), highest + 1, items).members
+
+
 def renumber(labels: Indices, bound: int) -> int:
     """Number labels below `bound` 0, 1, ... by first appearance, in place; return their count."""
     return _renumber(labels, new_indices(bound))

@@ -10,7 +10,7 @@ from coterie.core.graph import Graph
 from coterie.core.options import checked_option
 from coterie.io.convert import GraphLike, as_graph
 from coterie.runtime.arrays import Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import group_by
+from coterie.runtime.grouping import group_by, highest_first
 from coterie.runtime.jit import kernel
 from coterie.runtime.progress import Progress, Report, reporter
 from coterie.runtime.threads import Team, claim_range
@@ -74,9 +74,8 @@ def cliques_of(team: Team, graph: Graph, min_size: int, report: Report) -> Cover
     pieces.clear()
 
     starts = np.cumsum(sizes, dtype=np.uint32) - sizes
-    largest = int(sizes.max(initial=0))
     order = group_by(members[starts], graph.n_nodes, identity(len(sizes))).members
-    order = group_by(largest - sizes, largest + 1, order).members
+    order = highest_first(sizes, order)
     offsets, in_order = (
         np.append(0, np.cumsum(sizes[order], dtype=np.int64)),
         np.empty_like(members),
