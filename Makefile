@@ -17,8 +17,13 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-bench
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: .venv/installed-bench $(if $(filter walks,$(ARGS)),.venv/node2vec)
+	NODE2VEC_PYTHON=.venv/node2vec/bin/python $(BIN)/python -m benchmarks $(ARGS)
+
+# PecanPy needs NumPy 1, so these peers have an environment of their own.
+.venv/node2vec:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet pecanpy fastnode2vec
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,12 +7,13 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import files, judging, methods
+from benchmarks import embeddings, files, judging, methods
 
 _PACKAGES = (
     "coterie numba igraph infomap networkit networkx piaso-tools polars pyamg "
-    "sc-cluster-libreville scikit-learn scipy vieclus"
+    "sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
 )
+_ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS
 
 
 def main() -> None:
@@ -20,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument(
         "what",
-        choices=[*methods.NAMES, *files.BENCHMARKS, *judging.BENCHMARKS],
+        choices=[*methods.NAMES, *files.BENCHMARKS, *_ON_GRAPHS],
         help="a method or a job",
     )
     parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
@@ -47,8 +48,8 @@ def main() -> None:
             arguments.memory,
             arguments.limit,
         )
-    elif arguments.what in judging.BENCHMARKS:
-        judging.BENCHMARKS[arguments.what](arguments.graphs or ["lfr"], arguments.repeats)
+    elif arguments.what in _ON_GRAPHS:
+        _ON_GRAPHS[arguments.what](arguments.graphs or ["lfr"], arguments.repeats)
     else:
         files.run(arguments.what, arguments.edges, arguments.folder, arguments.repeats)
 

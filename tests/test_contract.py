@@ -21,6 +21,9 @@ KARATE = co.datasets.karate()
 BRIEFLY = {
     co.genetic: {"generations": 2, "population": 3},
     co.annealing: {"cooling": 0.5, "sweeps": 2, "restarts": 3},
+    co.node2vec: {"dimensions": 16, "num_walks": 2, "walk_length": 10},
+    co.sdne: {"dimensions": 16, "epochs": 2},
+    co.gnn: {"epochs": 2},
 }
 
 
@@ -168,6 +171,7 @@ def test_every_kind_of_seed_repeats(method):
 def test_threads_change_nothing(method, kind):
     # Each graph is the least on which the method uses several threads.
     shrink = {co.girvan_newman: 15, co.leading_eigenvector: 4, co.spectral: 3}.get(method, 1)
+    shrink = 4 if method in (co.kmeans, co.node2vec, co.sdne, co.gnn) else shrink
     edges = planted(
         20_000 // shrink**2 // 50 * 50 + 200 * (shrink > 1),
         200_000 // shrink**2 * (1 + (shrink > 4)),
@@ -195,7 +199,7 @@ def test_progress_is_reported(method):
 @given(multigraphs(), st.data())
 def test_k_is_exact(method, graph, data):
     k = data.draw(st.integers(1, len(graph)))
-    result = method(graph, k=k)
+    result = method(graph, k=k, **BRIEFLY.get(method, {}))
     assert len(result) == k
     assert result.modularity == pytest.approx(nx.community.modularity(graph, result), abs=1e-12)
     assert method(graph, **result.params) == result
@@ -209,7 +213,9 @@ def test_k_is_exact_despite_ties(method, graph):
     assert [len(method(graph, k=k)) for k in range(1, 7)] == [1, 2, 3, 4, 5, 6]
 
 
-@methods_but("leiden", "louvain", "greedy_modularity", "genetic", "annealing", "infomap")
+@methods_but(
+    "leiden", "louvain", "greedy_modularity", "genetic", "annealing", "infomap", "node2vec"
+)
 def test_a_method_without_a_directed_form_sums_and_says_so(method):
     arcs = [*H, *(edge[::-1] for edge in H[:3])]
     directed, summed = method(nx.DiGraph(arcs)), method(nx.MultiGraph(arcs))
@@ -265,6 +271,14 @@ def test_one_call_suits_any_method(method):
         ("cooling", 1),
         ("restarts", 0),
         ("min_share", 2),
+        ("dimensions", 0),
+        ("p", 0),
+        ("q", math.inf),
+        ("walk_length", 1),
+        ("epochs", 0),
+        ("embedding", "svd"),
+        ("features", [1, 2]),
+        ("device", "gpu"),
     ],
 )
 @every_method

@@ -7,6 +7,7 @@ import coterie as co
 from coterie.methods.registry import options_of
 
 ROOT = Path(__file__).parents[1]
+EMBEDDING_METHODS = co.node2vec, co.kmeans, co.sdne, co.gnn
 EXAMPLES = [
     pytest.param(code, id=page.name)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,7 +27,11 @@ def test_examples_run(code, tmp_path, monkeypatch):
     ("function", "page"),
     [
         (co.read, "reading"),
-        *((method, "methods") for method in co.METHODS.values()),
+        *(
+            (method, "embeddings" if method in EMBEDDING_METHODS else "methods")
+            for method in co.METHODS.values()
+        ),
+        (co.random_walks, "embeddings"),
         *((block, "methods") for block in (co.edge_betweenness, co.maximal_cliques)),
         *(
             (judge, "judging")

@@ -111,12 +111,13 @@ except KeyboardInterrupt:
         "co.girvan_newman(nx.gnm_random_graph(3000, 20_000), force=True)",
         "co.maximal_cliques(nx.complete_multipartite_graph(*[3] * 30), min_size=31)",
         "co.leading_eigenvector(np.column_stack([np.arange(999_999), np.arange(1, 10**6)]))",
+        "co.node2vec(nx.cycle_graph(1000), num_walks=10**6)",
     ],
 )
 def test_ctrl_c_stops_the_slow_methods_and_their_threads(call):
     code = f"""
 import os, threading, networkx as nx, numpy as np, coterie as co
-for warm_up in (co.girvan_newman, co.maximal_cliques, co.leading_eigenvector):
+for warm_up in (co.girvan_newman, co.maximal_cliques, co.leading_eigenvector, co.node2vec):
     warm_up(co.datasets.karate())
 threading.Timer(1, os.kill, [os.getpid(), {signal.SIGINT.value}]).start()
 try:

@@ -8,6 +8,8 @@
 from coterie import datasets, generate
 from coterie.analysis.compare import compare
 from coterie.analysis.confidence import confidence
+from coterie.analysis.embed import embed
+from coterie.analysis.embedding import Embedding
 from coterie.analysis.significance import significance
 from coterie.analysis.sweep import sweep
 from coterie.core.cover import Cover
@@ -15,6 +17,7 @@ from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.embeddings.walks import random_walks
 from coterie.flow.map_equation import code_length
 from coterie.io.convert import as_graph
 from coterie.io.read import read
@@ -27,15 +30,19 @@ from coterie.methods.components import components
 from coterie.methods.genetic import genetic
 from coterie.methods.girvan_newman import girvan_newman
 from coterie.methods.gleam import gleam
+from coterie.methods.gnn import gnn
 from coterie.methods.greedy_modularity import greedy_modularity
 from coterie.methods.infomap import infomap
 from coterie.methods.kernighan_lin import kernighan_lin
+from coterie.methods.kmeans import kmeans
 from coterie.methods.label_propagation import label_propagation
 from coterie.methods.leading_eigenvector import leading_eigenvector
 from coterie.methods.leiden import leiden
 from coterie.methods.louvain import louvain
+from coterie.methods.node2vec import node2vec
 from coterie.methods.ravasz import ravasz
 from coterie.methods.registry import METHODS, detect
+from coterie.methods.sdne import sdne
 from coterie.methods.spectral import spectral
 from coterie.methods.spectral_bisection import spectral_bisection
 from coterie.profiles.describe import describe
@@ -54,6 +61,7 @@ __all__ = [
     "CoterieError",
     "Cover",
     "Dendrogram",
+    "Embedding",
     "Graph",
     "Partition",
     "agglomerative",
@@ -70,15 +78,18 @@ __all__ = [
     "describe",
     "detect",
     "edge_betweenness",
+    "embed",
     "fiedler",
     "generate",
     "genetic",
     "girvan_newman",
     "gleam",
+    "gnn",
     "greedy_coloring",
     "greedy_modularity",
     "infomap",
     "kernighan_lin",
+    "kmeans",
     "label_propagation",
     "leading_eigenvector",
     "leiden",
@@ -87,9 +98,12 @@ __all__ = [
     "maximal_cliques",
     "modularity",
     "nmi",
+    "node2vec",
+    "random_walks",
     "ravasz",
     "read",
     "score",
+    "sdne",
     "significance",
     "spectral",
     "spectral_bisection",

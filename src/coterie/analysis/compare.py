@@ -21,7 +21,14 @@ from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike
 from coterie.measures.agreement import INDICES, agreement, as_truth
 from coterie.methods.effort import reckoned_seconds
-from coterie.methods.registry import METHODS, SIGNED_METHODS, method_named, options_of
+from coterie.methods.registry import (
+    METHODS,
+    NEURAL_METHODS,
+    SIGNED_METHODS,
+    method_named,
+    options_of,
+)
+from coterie.neural.session import has_torch
 from coterie.runtime.progress import Progress, Report, reporter
 from coterie.runtime.random import Seed
 from coterie.runtime.threads import Team
@@ -94,10 +101,12 @@ def comparison(
     names = _suited(graph) if methods is None else _named(methods)
     known = None if truth is None else as_truth(graph, truth)
     notes = list(known.notes) if known else []
-    if methods is None and (left_out := [name for name in METHODS if name not in names]):
+    if methods is None and (left_out := [name for name in _installed() if name not in names]):
         notes.append(
             f"Left out for this graph's size or signs, unless named: {', '.join(left_out)}."
         )
+    if methods is None and not has_torch():
+        notes.append(f"Left out without the neural extra: {', '.join(sorted(NEURAL_METHODS))}.")
 
     found, stand_in = {}, _stand_in(graph)
     for done, name in enumerate(names):
@@ -135,12 +144,16 @@ def comparison(
     return Comparison({column: [row[column] for row in rows] for column in rows[0]}, notes)
 
 
+def _installed() -> list[str]:
+    return [name for name in METHODS if name not in NEURAL_METHODS or has_torch()]
+
+
 def _suited(graph: Graph) -> list[str]:
     seconds = {name: reckoned_seconds(graph, name, {}) for name in METHODS}
     most = max(_MOST_SECONDS, _MOST_LEIDEN_RUNS * seconds["leiden"])
     return [
         name
-        for name in METHODS
+        for name in _installed()
         if seconds[name] <= most and (name in SIGNED_METHODS or not graph.signed)
     ]
 

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--methods", metavar="A,B", help="By default, all that suit the graph's size."
     )
-    parser.set_defaults(options=add_flags(parser, compare, skipped=("progress",)))
+    parser.set_defaults(options=add_flags(parser, compare))
     parser.add_argument("--json", action="store_true", help="Print every column as JSON.")
     add_graph_arguments(parser)
 

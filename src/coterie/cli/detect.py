@@ -7,7 +7,7 @@ from typing import Any
 
 from coterie.analysis.confidence import confidence
 from coterie.analysis.significance import is_quick, significance
-from coterie.cli.flags import add_flags, dashed, given
+from coterie.cli.flags import add_flags, add_output_flag, dashed, given
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.summary import summarise, summary_lines
 from coterie.cli.terminal import print_json, say
@@ -32,14 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"One of {methods}. Default: {DEFAULT_METHOD}.",
     )
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=f"Where to write the result: {', '.join(EXTENSIONS)}. May be repeated.",
-    )
+    add_output_flag(parser, "the result", EXTENSIONS)
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
     parser.add_argument(
         "--check",
@@ -50,10 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--confidence", action="store_true", help="Add a column: how surely each node is placed."
     )
     group = parser.add_argument_group("method options", "'coterie methods' lists those of each.")
-    names = ["progress"]
-    for function in (METHODS[DEFAULT_METHOD], *METHODS.values()):
-        names += add_flags(group, function, skipped=names)
-    parser.set_defaults(method_options=names)
+    functions = dict.fromkeys([METHODS[DEFAULT_METHOD], *METHODS.values()])
+    parser.set_defaults(method_options=add_flags(group, *functions))
     add_graph_arguments(parser)
 
 
@@ -61,7 +52,7 @@ def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
     method = method_named(parsed.method)
     options = checked_options(method, given(parsed, parsed.method_options))
-    check_outputs(parsed)
+    check_outputs(parsed, EXTENSIONS)
     if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
         flag = "--check" if parsed.check else "--confidence"
         raise CoterieError(

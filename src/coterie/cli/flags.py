@@ -3,6 +3,7 @@
 import argparse
 import inspect
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 import docstring_parser
@@ -39,17 +40,33 @@ def summary_of(function: Callable[..., Any]) -> str:
     return (inspect.getdoc(function) or "").partition("\n")[0]
 
 
-def add_flags(group: Any, function: Callable[..., Any], skipped: Collection[str]) -> list[str]:
-    """Add a flag for each option, and return their names. One that is not given stays unset."""
-    documented = docstring_parser.parse(
-        inspect.getdoc(function) or "", docstring_parser.Style.GOOGLE
+def add_output_flag(parser: argparse.ArgumentParser, what: str, extensions: Iterable[str]) -> None:
+    """Add `-o`."""
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=f"Where to write {what}: {', '.join(extensions)}. May be repeated.",
     )
-    helps = {option.arg_name: option.description or "" for option in documented.params}
-    options = {name: option for name, option in options_of(function).items() if name not in skipped}
-    for name, option in options.items():
-        text = helps.get(name, "")
+
+
+def add_flags(
+    group: Any, *functions: Callable[..., Any], skipped: Collection[str] = ()
+) -> list[str]:
+    """Add a flag for each option, and return their names. One that is not given stays unset."""
+    takers: dict[str, list[Callable[..., Any]]] = {}
+    for function in functions:
+        for name in options_of(function):
+            if name not in (*skipped, "progress"):
+                takers.setdefault(name, []).append(function)
+    for name, (function, *others) in takers.items():
+        option, text = options_of(function)[name], _helps(function).get(name, "")
         if type(option.default) in (int, float, str):
-            text += f" Default: {option.default}."
+            is_shared = all(options_of(other)[name].default == option.default for other in others)
+            whose = "" if is_shared else f" for {dashed(function.__name__)}"
+            text += f" Default{whose}: {option.default}."
         group.add_argument(
             *[f"-{name}"] * (len(name) == 1),
             f"--{dashed(name)}",
@@ -57,7 +74,15 @@ def add_flags(group: Any, function: Callable[..., Any], skipped: Collection[str]
             help=text.replace("%", "%%"),
             **_parsing(option),
         )
-    return list(options)
+    return list(takers)
+
+
+@cache
+def _helps(function: Callable[..., Any]) -> dict[str, str]:
+    documented = docstring_parser.parse(
+        inspect.getdoc(function) or "", docstring_parser.Style.GOOGLE
+    )
+    return {option.arg_name: option.description or "" for option in documented.params}
 
 
 def given(parsed: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from typing import IO
 
-from coterie.cli.flags import add_flags, given, summary_of
+from coterie.cli.flags import add_flags, add_output_flag, given, summary_of
 from coterie.cli.terminal import say
 from coterie.core.errors import CoterieError, counted
 from coterie.core.graph import Graph
@@ -29,15 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         own.add_argument(
             "-n", "--n", "--nodes", type=int, default=argparse.SUPPRESS, help="The number of nodes."
         )
-        own.set_defaults(model=model, options=["n", *add_flags(own, model, skipped=())])
-        own.add_argument(
-            "-o",
-            "--output",
-            action="append",
-            default=[],
-            metavar="FILE",
-            help=f"Where to write the graph: {', '.join(_GRAPH_EXTENSIONS)}. May be repeated.",
-        )
+        own.set_defaults(model=model, options=["n", *add_flags(own, model)])
+        add_output_flag(own, "the graph", _GRAPH_EXTENSIONS)
         own.add_argument("--truth", metavar="FILE", help="Where to write the true communities.")
 
 

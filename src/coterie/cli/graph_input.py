@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from coterie import datasets
@@ -21,7 +22,7 @@ def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
     names = " or ".join(datasets.BY_NAME)
     parser.add_argument("graph", metavar="GRAPH", help=f"a file, - for standard input, or {names}")
     group = parser.add_argument_group("reading (rarely needed)")
-    add_flags(group, read, skipped=("threads", "progress"))
+    add_flags(group, read, skipped=("threads",))
     group.add_argument("--unweighted", action="store_true", help="Give every edge a weight of 1.")
 
 
@@ -41,11 +42,11 @@ def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
     return as_graph(dataset(), **options)
 
 
-def check_outputs(parsed: argparse.Namespace) -> None:
+def check_outputs(parsed: argparse.Namespace, extensions: Sequence[str]) -> None:
     """Fail before the long work, and never write over what is being read."""
-    inputs = [path for path in given(parsed, ("graph", "nodes")).values() if os.path.exists(path)]
+    inputs = list(filter(os.path.exists, given(parsed, ("graph", "nodes", "features")).values()))
     for output in parsed.output:
-        path = checked_destination(output)
+        path = checked_destination(output, extensions)
         if path.exists() and any(map(path.samefile, inputs)):
             raise CoterieError(f"{output}: it is also the input, which the result would replace.")
 

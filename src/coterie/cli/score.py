@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s GRAPH LABELS [--truth LABELS] [options]"
     add_graph_arguments(parser)
     parser.add_argument("labels", metavar="LABELS", help="a label file, or a node attribute")
-    parser.set_defaults(options=add_flags(parser, score, skipped=()))
+    parser.set_defaults(options=add_flags(parser, score))
     parser.add_argument("--json", action="store_true", help="Print the scores as JSON.")
 
 

@@ -14,7 +14,7 @@ from coterie.runtime.progress import reporter
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.usage = "%(prog)s GRAPH [options]"
-    parser.set_defaults(options=add_flags(parser, sweep, skipped=("progress",)))
+    parser.set_defaults(options=add_flags(parser, sweep))
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     add_graph_arguments(parser)
 

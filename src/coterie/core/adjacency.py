@@ -64,13 +64,14 @@ def edges_once(links: Adjacency) -> tuple[Indices, Indices, Floats]:
     return sources[once], links.neighbours[once], edge_weights(links)[once]
 
 
-def as_matrix(rows: Adjacency) -> Any:
-    """Return a new SciPy CSR array."""
+def as_matrix(rows: Adjacency, width: int | None = None) -> Any:
+    """Return a new SciPy CSR array, which is square unless given a width."""
     from scipy import sparse
 
     index_type = np.int32 if len(rows.neighbours) < 2**31 else np.int64
     arrays = edge_weights(rows), rows.neighbours.astype(index_type), rows.offsets.astype(index_type)
-    return sparse.csr_array(arrays, shape=(len(rows.offsets) - 1,) * 2)
+    height = len(rows.offsets) - 1
+    return sparse.csr_array(arrays, shape=(height, height if width is None else width))
 
 
 def as_rows(matrix: Any) -> Adjacency:
@@ -80,6 +81,15 @@ def as_rows(matrix: Any) -> Adjacency:
     return Adjacency(
         matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data, 1
     )
+
+
+def with_diagonal(rows: Adjacency, diagonal: Floats) -> Adjacency:
+    """Return sorted rows that hold these self-loops too."""
+    if not diagonal.any():
+        return rows
+    from scipy import sparse
+
+    return as_rows(as_matrix(rows) + sparse.diags_array(diagonal, format="csr"))
 
 
 def relative(rows: Adjacency, unit: float | None = None) -> Adjacency:

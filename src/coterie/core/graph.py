@@ -15,6 +15,7 @@ from coterie.core.adjacency import (
     edge_weights,
     edges_once,
     row_sums,
+    with_diagonal,
 )
 from coterie.core.errors import counted
 from coterie.core.nodes import Nodes
@@ -134,10 +135,7 @@ class Graph:
 
     def to_scipy(self) -> "csr_array":
         """Return the adjacency matrix, with a self-loop's weight once on the diagonal."""
-        from scipy import sparse
-
-        matrix = as_matrix(self.arcs or self.links)
-        return matrix + sparse.diags_array(self.loops, format="csr") if self.loops.any() else matrix
+        return as_matrix(with_diagonal(self.arcs or self.links, self.loops))
 
     def to_networkx(self) -> Any:
         """Return a NetworkX `Graph` or `DiGraph`, with the node attributes and a `weight`."""

@@ -40,6 +40,7 @@ def _or_none(rule: _Rule) -> _Rule:
 _AMOUNT = _Rule("a finite number, 0 or more", _is_amount, float)
 _SHARE = _Rule("a number from 0 to 1", lambda value: _is_amount(value) and value <= 1, float)
 _EXPONENT = _Rule("a number from 0 to 10", lambda value: _is_amount(value) and value <= 10, float)
+_BIAS = _Rule("a finite number above 0", lambda value: _is_amount(value) and value > 0, float)
 _FLAG = _Rule("True or False", lambda value: isinstance(value, bool | np.bool_), bool)
 _RULES = {
     "resolution": _AMOUNT,
@@ -96,6 +97,17 @@ _RULES = {
     ),
     "regularization": _or_none(_AMOUNT),
     "force": _FLAG,
+    "dimensions": _whole_from(1),
+    "p": _BIAS,
+    "q": _BIAS,
+    "walk_length": _whole_from(2),
+    "num_walks": _whole_from(1),
+    "window": _whole_from(1),
+    "epochs": _whole_from(1),
+    "alpha": _AMOUNT,
+    "beta": _Rule(
+        "a number from 1 to 1,000", lambda value: _is_amount(value) and 1 <= value <= 1000, float
+    ),
 }
 
 

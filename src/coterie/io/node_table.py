@@ -37,7 +37,7 @@ def with_node_table(rows: Rows, request: Request) -> Rows:
     for name, values in table.columns.items():
         column = columns.setdefault(name, [None] * len(nodes))
         for position, value in zip(
-            positions, _typed(values) if table.is_text else values, strict=True
+            positions, typed_column(values) if table.is_text else values, strict=True
         ):
             column[position] = value
     attributes = {name: attribute_array(values) for name, values in columns.items()}
@@ -56,12 +56,16 @@ def _table(given: Any, nodes: Nodes, request: Request) -> KeyedTable:
             table = table_from_frame(given, nodes)
         else:
             table = KeyedTable(_names(given), {}, is_text=False)
-        twice = [name for name, count in Counter(table.keys).items() if count > 1]
-        if twice:
-            raise InputError(f"the node {quoted(twice[0])} has more than one row")
+        check_one_row_each(table.keys)
         if table.columns and table.keys and nodes and not any(name in nodes for name in table.keys):
             raise InputError(f"it names none of the graph's nodes, such as {quoted(nodes[0])}")
     return table
+
+
+def check_one_row_each(names: list[Any]) -> None:
+    """Raise if a table lists a node twice."""
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"the node {quoted(twice[0])} has more than one row")
 
 
 def _names(given: Any) -> list[Any]:
@@ -73,7 +77,7 @@ def _names(given: Any) -> list[Any]:
         ) from None
 
 
-def _typed(texts: list[str]) -> list[Any]:
+def typed_column(texts: list[str]) -> list[Any]:
     """Return a column as numbers if all of it is, and otherwise as it stands."""
     filled = [text for text in texts if text]
     if all(map(is_plain_integer, filled)):

@@ -29,6 +29,7 @@ _UNRECORDED = ("threads", "progress")
 _TAKEN_BY_ALL = ("seed", "threads", "progress")
 
 SIGNED_METHODS: set[str] = set()
+NEURAL_METHODS: set[str] = set()
 _methods: dict[str, Callable[..., Any]] = {}
 METHODS: Mapping[str, Callable[..., Any]] = MappingProxyType(_methods)
 
@@ -85,13 +86,17 @@ def takes_negative_weights(function: Function) -> Function:
     return function
 
 
+def needs_torch(function: Function) -> Function:
+    """Declare that a method comes with the `neural` extra."""
+    NEURAL_METHODS.add(function.__name__)
+    return function
+
+
 def sums_directions(
     function: Callable[Concatenate[Graph, Options], Found],
 ) -> Callable[Concatenate[Graph, Options], Found]:
     """Have a method with no directed form say so when it is given a directed graph."""
-    note = (
-        f"{function.__name__} has no directed form, so it summed the two directions of each edge."
-    )
+    note = summed_note(function.__name__)
 
     @wraps(function)
     def run(graph: Graph, /, *args: Options.args, **options: Options.kwargs) -> Found:
@@ -99,6 +104,11 @@ def sums_directions(
         return result.stamped(notes=(note, *result.notes)) if graph.directed else result
 
     return run
+
+
+def summed_note(name: str) -> str:
+    """Return what a method with no directed form says of a directed graph."""
+    return f"{name} has no directed form, so it summed the two directions of each edge."
 
 
 def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Regularised spectral clustering."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
-from coterie.measures.modularity import scored_partition
 from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Indices
@@ -13,12 +14,10 @@ from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
 from coterie.structure.connectivity import component_labels, packed
-from coterie.vectors.embedding import Embedding, spectral_embedding
+from coterie.vectors.clustering import best_clustering
 from coterie.vectors.kmeans import kmeans_labels
+from coterie.vectors.spectrum import Spectrum, spectrum_of
 
-# Without k, each of these ranges is searched if the best so far lies near the end of the last.
-_RANGES = ((2, 3, 4, 6, 8, 10, 12), (15, 19, 24, 30, 38), (48, 60, 78, 102))
-_MOST_ENTRIES = 10_000_000
 # A component that holds no more than one eigenvector is not divided.
 _ONE_VECTOR = 1.01
 
@@ -62,51 +61,24 @@ def spectral(
     component, stream = component_labels(graph.links), next(random_streams(seed))
     with Team(threads) as team, reporter(progress) as report:
 
-        def embedded(count: int) -> Embedding:
-            report("Finding eigenvectors", 0.0)
-            return spectral_embedding(team, graph, component, count, regularization, stream, report)
+        def clusterer(most: int) -> Callable[[int], Indices]:
+            spectrum = spectrum_of(team, graph, component, most, regularization, stream, report)
+            return lambda count: _labels(team, graph, component, spectrum, count, stream, bool(k))
 
-        def clustered(embedding: Embedding, count: int) -> Partition:
-            report(f"Trying {count} clusters", 0.9)
-            labels = _labels(team, graph, component, embedding, count, stream, bool(k))
-            return scored_partition(team, graph, labels)
-
-        if k:
-            return clustered(embedded(k), k)
-        tried = {1: scored_partition(team, graph, component)}
-
-        def best() -> int:
-            return max(sorted(tried), key=lambda count: round(tried[count].modularity, 12))
-
-        for counts in _RANGES if len(graph.links.neighbours) else ():
-            is_first = len(tried) == 1
-            if not is_first and (
-                best() < 0.75 * max(tried) or counts[-1] * graph.n_nodes > _MOST_ENTRIES
-            ):
-                break
-            embedding = embedded(counts[-1])
-            tried |= {count: clustered(embedding, count) for count in counts}
-        while between := _halfway_to_neighbours(sorted(tried), best()):
-            tried |= {count: clustered(embedding, count) for count in between}
-        return tried[best()]
-
-
-def _halfway_to_neighbours(tried: list[int], best: int) -> set[int]:
-    place = tried.index(best)
-    return {(best + other) // 2 for other in tried[max(place - 1, 0) : place + 2]} - set(tried)
+        return best_clustering(team, report, graph, component, k, clusterer)
 
 
 def _labels(
     team: Team,
     graph: Graph,
     component: Indices,
-    embedding: Embedding,
+    spectrum: Spectrum,
     k: int,
     stream: int,
     is_exact: bool,
 ) -> Indices:
     """Cluster the components that the first k vectors divide. The others stay whole."""
-    nodes, vectors = embedding.nodes, embedding.vectors[:, :k]
+    nodes, vectors = spectrum.nodes, spectrum.vectors[:, :k]
     component_count = int(component.max()) + 1
     squares = np.einsum("ij,ij->i", vectors, vectors)
     shares = np.bincount(component[nodes], squares, component_count)
@@ -125,9 +97,4 @@ def _labels(
         bins = np.arange(k + component_count, dtype=np.uint32)
         bins[k + whole] = packed(weights[k + whole], weights[:k])
         return bins.take(labels)
-    # No community gains by spanning components.
-    if np.count_nonzero(is_divided) > 1:
-        labels = np.unique(
-            labels.astype(np.int64) * component_count + component, return_inverse=True
-        )[1].astype(np.uint32)
     return labels

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from coterie.runtime.arrays import Numbers
@@ -17,6 +17,11 @@ from coterie.runtime.intrinsics import address_of
 
 LANES = 16
 _CACHE_LINE = 64
+
+
+def lanes_for(width: int) -> int:
+    """Return how many vectors hold this many numbers."""
+    return -(-width // LANES)
 
 
 def zeroed_lanes(shape: tuple[int, ...], dtype: Any) -> Numbers:
@@ -117,6 +122,33 @@ def _only(_typing: Any, mask: Any, vector: Any) -> Any:
     return vector(types.uint64, vector), generate
 
 
+def _add_product(_typing: Any, total: Any, _vector: Any, number: Any) -> Any:
+    """Return `total + vector * number`, in one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        name = f"llvm.fmuladd.v{LANES}f{total.dtype.bitwidth}"
+        fused = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind] * 3), name
+        )
+        factor = _as_lanes(context, builder, arguments[2], number, total)
+        return builder.call(fused, [arguments[1], factor, arguments[0]])
+
+    return total(total, total, number), generate
+
+
+def _clipped(_typing: Any, vector: Any, bound: Any) -> Any:
+    """Bring each lane within `bound` of zero."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        lanes, highest = arguments[0], _as_lanes(context, builder, arguments[1], bound, vector)
+        for beyond, limit in ((">", highest), ("<", builder.fneg(highest))):
+            lanes = builder.select(builder.fcmp_ordered(beyond, lanes, limit), limit, lanes)
+        return lanes
+
+    return vector(vector, bound), generate
+
+
 def _lane_sum(_typing: Any, vector: Any) -> Any:
     """Add up the lanes, in an order that is the same on every processor."""
 
@@ -134,4 +166,6 @@ load: Callable[[Any, Any], Any] = intrinsic(_load)
 store: Callable[[Any, Any, Any], None] = intrinsic(_store)
 filled: Callable[[Any], Any] = intrinsic(_filled)
 only: Callable[[Any, Any], Any] = intrinsic(_only)
+add_product: Callable[[Any, Any, Any], Any] = intrinsic(_add_product)
+clipped: Callable[[Any, Any], Any] = intrinsic(_clipped)
 lane_sum: Callable[[Any], float] = intrinsic(_lane_sum)

@@ -37,6 +37,12 @@ def random_bits(stream: int, item: int) -> np.uint32:
 
 
 @inlined
+def random_share(stream: int, item: int) -> float:
+    """Return the number between 0 and 1 that a stream holds for an item."""
+    return float((random_bits(stream, item) + 0.5) / 2**32)
+
+
+@inlined
 def random_below(stream: int, item: int, bound: Any) -> np.uint32:
     """Return the whole number below `bound`, at most 2 ** 32, that a stream holds for an item."""
     return np.uint32(np.uint64(random_bits(stream, item)) * np.uint64(bound) >> np.uint64(32))

@@ -4,9 +4,10 @@ import numpy as np
 
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, new_indices
 from coterie.runtime.jit import inlined, kernel
-from coterie.runtime.lanes import LANES, filled, lane_sum, load, zeroed_lanes
+from coterie.runtime.lanes import LANES, filled, lane_sum, load
 from coterie.runtime.random import random_bits
 from coterie.runtime.threads import Team, claim_range
+from coterie.vectors.products import as_block
 
 # Several starts are tried on a sample, and the best is finished on all the points.
 _STARTS, _SAMPLE_PER_CLUSTER, _LEAST_SAMPLE = 10, 40, 2000
@@ -18,9 +19,7 @@ _TOLERANCE = 1e-3
 
 def kmeans_labels(team: Team, vectors: Numbers, k: int, seed: int) -> Indices:
     """Put k or more rows in exactly k clusters (Lloyd, 1982; Arthur and Vassilvitskii, 2007)."""
-    count, width = vectors.shape
-    points = zeroed_lanes((count, -(-width // LANES)), np.float32)
-    points[:, :width] = vectors
+    count, points = len(vectors), as_block(vectors)
     random = np.random.default_rng(seed)
     sample_size = max(_LEAST_SAMPLE, _SAMPLE_PER_CLUSTER * k)
     sample = points if count <= sample_size else points[random.choice(count, sample_size, False)]

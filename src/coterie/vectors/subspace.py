@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, as_matrix, weight_of
+from coterie.core.adjacency import Adjacency, as_matrix
 from coterie.core.cost import check_memory
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers
 from coterie.runtime.grouping import sum_by
-from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import kernel
-from coterie.runtime.lanes import LANES, load, store, zeroed_lanes
+from coterie.runtime.lanes import LANES, lanes_for, load, store, zeroed_lanes
 from coterie.runtime.progress import Report
 from coterie.runtime.threads import Team, claim_range
 from coterie.vectors.multigrid import coarsened
+from coterie.vectors.products import add_row_product, ritz_pairs
 
 _SPARE_VECTORS = 4
 _MOST_DENSE_NODES = 200
@@ -25,11 +25,9 @@ _BYTES_PER_ENTRY = 28
 # Of a value's last rise: beside the gap to what the block leaves out, or where rounding sets in.
 _TOLERANCE, _ROUNDING = 0.1, 2e-7
 _COARSENING, _NODES_PER_VECTOR = 8, 20
-_ROWS_AT_ONCE = 1024
 # One filter may favour the first vector over the last by this much, so that none drowns.
 _MOST_GROWTH = 1e3
 _MOST_DEGREE, _MOST_PRODUCTS = 200, 2000
-_EDGES_AHEAD = 16
 
 
 class Problem(NamedTuple):
@@ -48,18 +46,24 @@ def top_eigenvectors(
     Where the vectors are smooth, those of a coarser graph are a start that saves much time.
     """
     node_count = len(problem.masses)
-    width = -(-(count + max(_SPARE_VECTORS, count // 4)) // LANES) * LANES
+    width = block_width(count)
     check_memory(
-        node_count * (node_count if _is_small(problem, width) else width) * _BYTES_PER_ENTRY,
+        node_count * (node_count if is_small(node_count, width) else width) * _BYTES_PER_ENTRY,
         f"Finding {count:,} eigenvectors",
-        "ask for fewer communities, or use leiden",
+        "ask for fewer, or use leiden",
     )
     vectors = _block(team, problem, count, width, is_smooth, seed, report)
     return vectors[:, :count] * np.sqrt(problem.masses, dtype=np.float32)[:, None]
 
 
-def _is_small(problem: Problem, width: int) -> bool:
-    return len(problem.masses) <= max(_MOST_DENSE_NODES, 3 * width)
+def block_width(count: int) -> int:
+    """Return how many vectors to iterate on. The spare ones make the wanted ones settle sooner."""
+    return lanes_for(count + max(_SPARE_VECTORS, count // 4)) * LANES
+
+
+def is_small(size: int, width: int) -> bool:
+    """Tell whether a matrix is better solved whole, as a dense one."""
+    return size <= max(_MOST_DENSE_NODES, 3 * width)
 
 
 def _block(
@@ -67,7 +71,7 @@ def _block(
 ) -> Numbers:
     """Return `width` solutions x, of which the first `count` have settled."""
     links, loops, masses = problem
-    if _is_small(problem, width):
+    if is_small(len(problem.masses), width):
         scale = masses[:, None] ** -0.5
         matrix = (as_matrix(links).toarray() + np.diag(loops)) * scale * scale.T
         return (np.linalg.eigh(matrix)[1][:, : -width - 1 : -1] * scale).astype(np.float32)  # type: ignore[no-any-return]
@@ -87,7 +91,7 @@ def _block(
     work, products, earlier = len(links.neighbours) * (width // LANES), 0, np.full(count, -np.inf)
     while True:
         team.run(work, _multiply, compact, latest, other, (1.0, 0.0, 0.0))
-        values, rotation = _ritz_pairs(latest, other, masses)
+        values, rotation = ritz_pairs(latest, other, masses)
         np.matmul(latest, rotation, out=other)
         latest, other = other, latest
         # Filters grow as far as rounding allows, so a small rise is not just slow progress.
@@ -115,20 +119,6 @@ def _coarser(problem: Problem, width: int) -> tuple[Indices | None, Problem]:
         problem = Problem(links, loops + inside, masses)
         merged = group if merged is None else group[merged]
     return merged, problem
-
-
-def _ritz_pairs(vectors: Numbers, products: Numbers, masses: Floats) -> tuple[Floats, Numbers]:
-    """Return the best values in the vectors' span, and the blends that have them."""
-    inner, outer = np.zeros((2, vectors.shape[1], vectors.shape[1]))
-    for first in range(0, len(vectors), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        weighted = (vectors[rows] * masses[rows, None]).T
-        inner += weighted @ vectors[rows]
-        outer += weighted @ products[rows]
-    lengths, axes = np.linalg.eigh(inner)
-    whitening = axes / np.sqrt(np.maximum(lengths, lengths[-1] * 1e-14))
-    values, blends = np.linalg.eigh(whitening.T @ outer @ whitening)
-    return values[::-1], (whitening @ blends[:, ::-1]).astype(np.float32)
 
 
 def _filter(values: Floats, products_so_far: int) -> list[tuple[float, float, float]]:
@@ -161,15 +151,7 @@ def _multiply(
         for node in range(first, last):
             for part in range(across):
                 own: Any = load(latest, node * across + part)
-                total = own * problem.loops[node]
-                for edge in range(links.offsets[node], links.offsets[node + 1]):
-                    coming = links.neighbours[
-                        np.uint32(min(edge + _EDGES_AHEAD, links.neighbours.size - 1))
-                    ]
-                    prefetch(latest, (coming * across + part) * LANES)
-                    total += load(latest, links.neighbours[edge] * across + part) * weight_of(
-                        links, edge
-                    )
+                total = add_row_product(own * problem.loops[node], links, node, latest, part)
                 total = total * (factors[0] / problem.masses[node]) - own * factors[1]
                 store(
                     earlier,

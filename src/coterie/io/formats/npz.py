@@ -1,6 +1,7 @@
 """Sparse matrices as `scipy.sparse.save_npz` writes them."""
 
 import io
+from typing import Any
 
 from coterie.io.faults import decoding
 from coterie.io.matrices import matrix_rows
@@ -10,6 +11,11 @@ from coterie.io.rows import UNLISTED_NODES, Rows, check_claim
 
 def read_npz(data: bytes, request: Request) -> Rows:
     """Read a matrix, whose nodes are numbered from 0."""
+    return matrix_rows(sparse_matrix(data), request)
+
+
+def sparse_matrix(data: bytes) -> Any:
+    """Return the file's matrix, once it is known to be sound."""
     from scipy import sparse
 
     with decoding("SciPy sparse matrix"):
@@ -18,4 +24,4 @@ def read_npz(data: bytes, request: Request) -> Rows:
             matrix.check_format(full_check=True)
     listed = len(getattr(matrix, "indptr", ())) + 2 * matrix.data.size
     check_claim(max(matrix.shape), "nodes", UNLISTED_NODES + listed)
-    return matrix_rows(matrix, request)
+    return matrix

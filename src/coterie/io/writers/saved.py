@@ -7,6 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from coterie.core.errors import quoted
+from coterie.core.nodes import Nodes
 from coterie.core.result import Result
 from coterie.core.table import Table
 from coterie.io.faults import InputError, decoding
@@ -36,18 +37,26 @@ def write_parquet(file: IO[bytes], result: Result, further: Table) -> None:
     from pyarrow import parquet
 
     description, columns = taken_apart(result, further)
-    names = list(result.nodes)
-    kinds = set(map(type, names))
-    is_numbered = kinds == {int} and max(map(abs, names)) < 2**63
-    if not is_numbered and kinds != {str}:  # a column has one type
+    names, is_json = name_column(result.nodes)
+    if is_json:
         description["node_encoding"] = "json"
-        names = [json.dumps(_json_value(name)) for name in names]
-    table = pa.table(
-        {"node": pa.array(names, pa.int64() if is_numbered else pa.large_string())} | columns
-    )
+    table = pa.table({"node": names} | columns)
     parquet.write_table(
         table.replace_schema_metadata({_METADATA_KEY: json.dumps(description)}), file
     )
+
+
+def name_column(nodes: Nodes) -> tuple[Any, bool]:
+    """Return the names for Arrow, and whether they are JSON, because a column has one type."""
+    import pyarrow as pa
+
+    names = list(nodes)
+    kinds = set(map(type, names))
+    if kinds == {int} and max(map(abs, names)) < 2**63:
+        return pa.array(names, pa.int64()), False
+    is_json = kinds != {str}
+    texts = [json.dumps(_json_value(name)) for name in names] if is_json else names
+    return pa.array(texts, pa.large_string()), is_json
 
 
 def from_json(document: dict[str, Any]) -> Result | None:

@@ -21,14 +21,14 @@ _LEAST_SHARE = 0.25
 _LEAST_STRENGTH = 1e-20
 
 
-class Embedding(NamedTuple):
+class Spectrum(NamedTuple):
     """A row for each of some nodes. The columns are orthonormal, top first."""
 
     nodes: Indices
     vectors: Numbers
 
 
-def spectral_embedding(
+def spectrum_of(
     team: Team,
     graph: Graph,
     component: Indices,
@@ -36,7 +36,7 @@ def spectral_embedding(
     regularization: float | None,
     seed: int,
     report: Report,
-) -> Embedding:
+) -> Spectrum:
     """Return up to `count` vectors, for the nodes of the components that are heavy enough."""
     weights, sizes = np.bincount(component, graph.strengths), np.bincount(component)
     is_kept = (weights >= _LEAST_SHARE * weights.sum() / count) & (sizes > 1)
@@ -44,7 +44,7 @@ def spectral_embedding(
         is_kept = sizes > 1
     nodes = np.flatnonzero(is_kept[component]).astype(np.uint32)
     if not len(nodes):
-        return Embedding(nodes, np.empty((0, 0), np.float32))
+        return Spectrum(nodes, np.empty((0, 0), np.float32))
 
     links = graph.links if is_kept.all() else induced(graph.links, nodes)
     unit = float(graph.strengths[nodes].max())
@@ -55,7 +55,7 @@ def spectral_embedding(
     masses = strengths + min(regularization, 1e9) * strengths.mean() + _LEAST_STRENGTH
     problem = Problem(relative(links, unit), 2 * graph.loops[nodes] / unit, masses)
     count = min(count, len(nodes))
-    return Embedding(nodes, top_eigenvectors(team, problem, count, stretch > 2, seed, report))
+    return Spectrum(nodes, top_eigenvectors(team, problem, count, stretch > 2, seed, report))
 
 
 def _stretch(links: Adjacency) -> float:

@@ -1,0 +1,1 @@
+"""From a graph to a vector for each node."""

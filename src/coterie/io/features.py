@@ -1,0 +1,140 @@
+"""Node features: a row of numbers for each node, from an array, a frame or a file."""
+
+import hashlib
+import io
+import os
+import re
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from coterie.core.errors import counted, quoted
+from coterie.core.labels import is_missing
+from coterie.core.nodes import Nodes
+from coterie.io.faults import InputError, decoding, reading
+from coterie.io.formats.npz import sparse_matrix
+from coterie.io.keyed_table import KeyedTable, matched_names, table_from_file, table_from_frame
+from coterie.io.labels import is_path
+from coterie.io.node_table import check_one_row_each, typed_column
+from coterie.io.request import Request
+from coterie.io.source import bytes_of, extension_of, name_of
+from coterie.runtime.arrays import Numbers
+from coterie.runtime.threads import Team
+
+# An array or a sparse matrix in the order of the nodes, an `Embedding`, a data frame, or the path
+# of a .npy, a .npz or a table with a column of nodes.
+FeaturesLike: TypeAlias = Any
+
+_is_fingerprint = re.compile(r"<\d+ x \d+ features, \w+>").fullmatch
+
+
+class Features(str):
+    """A sparse `matrix`, which results record, compare and save as its path or its fingerprint."""
+
+    matrix: Any
+
+
+def as_features(nodes: Nodes, given: FeaturesLike) -> Features:
+    """Return checked features, with row i for node i."""
+    given_name = given if is_path(given) and not isinstance(given, Features) else None
+    with reading("features" if given_name is None else name_of(given_name)):
+        matrix = _checked(nodes, _numbers(nodes, given))
+    if given_name is None and not isinstance(given, Features):
+        digest = hashlib.sha256(matrix.data.tobytes() + matrix.indices.astype(np.int64).tobytes())
+        given = f"<{matrix.shape[0]} x {matrix.shape[1]} features, {digest.hexdigest()[:12]}>"
+    features = Features(os.fspath(given))
+    features.matrix = matrix
+    return features
+
+
+def _numbers(nodes: Nodes, given: Any) -> Any:
+    if isinstance(given, Features):
+        return given.matrix
+    if hasattr(given, "vectors") and hasattr(given, "nodes"):
+        return given.vectors[_row_of_each(nodes, list(given.nodes))]
+    if hasattr(given, "columns"):
+        is_indexed = hasattr(given, "iloc") and (
+            type(given.index).__name__ != "RangeIndex" or all(row in nodes for row in given.index)
+        )
+        if {"node", "id", "name"} & {str(name).lower() for name in given.columns}:
+            frame = given.reset_index(drop=True) if hasattr(given, "iloc") else given
+            return _from_table(nodes, table_from_frame(frame, nodes))
+        rows = matched_names(list(given.index), nodes) if is_indexed else None
+        return given.to_numpy()[slice(None) if rows is None else _row_of_each(nodes, rows)]
+    if not is_path(given):
+        return given
+    if _is_fingerprint(str(given)):
+        raise InputError("a saved result does not hold its features, so pass them again")
+    data, extension = bytes_of(given), extension_of(given)
+    if extension == ".npz":
+        return sparse_matrix(data)
+    if extension == ".npy":
+        with decoding("NumPy array"):
+            return np.load(io.BytesIO(data), allow_pickle=False)
+    with Team() as team:
+        return _from_table(nodes, table_from_file(data, extension, nodes, Request(team)))
+
+
+def _from_table(nodes: Nodes, table: KeyedTable) -> Numbers:
+    rows, columns = _row_of_each(nodes, table.keys), []
+    for name, values in sorted(table.columns.items()):  # so that their order changes nothing
+        if name.startswith("__index_level_"):  # pandas' row numbers, as it writes them to Parquet
+            continue
+        column = typed_column(values) if table.is_text else values
+        for key, value in zip(table.keys, column, strict=True):
+            if is_missing(value) or (
+                isinstance(value, str) and isinstance(typed_column([value])[0], str | None)
+            ):
+                held = "a blank or NaN" if is_missing(value) else quoted(value)
+                raise InputError(
+                    f"the node {quoted(key)} has {held} for {quoted(name)}, not a number"
+                )
+        if any(isinstance(value, str) for value in column):
+            raise InputError(f"the commas in {quoted(name)} may mark decimals or thousands")
+        columns.append(column)
+    return np.array(columns, object).reshape(len(columns), len(table.keys)).T[rows]
+
+
+def _row_of_each(nodes: Nodes, names: list[Any]) -> Numbers:
+    if unknown := [name for name in names if name not in nodes]:
+        raise InputError(
+            f"there is a row for {quoted(unknown[0])}, which is not a node; nodes= (--nodes) "
+            "adds those without edges to a graph"
+        )
+    check_one_row_each(names)
+    rows = Nodes(names).positions(nodes)
+    if missing := nodes[rows < 0]:
+        raise InputError(
+            f"there is no row for {counted(len(missing), 'node')}, such as {quoted(missing[0])}"
+        )
+    return rows
+
+
+def _checked(nodes: Nodes, numbers: Any) -> Any:
+    from scipy import sparse
+
+    try:
+        array = numbers if sparse.issparse(numbers) else np.asarray(numbers)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        array = array.astype(np.float64)
+        matrix = sparse.csr_array(array.reshape(-1, 1) if array.ndim == 1 else array)
+    except (TypeError, ValueError):
+        raise InputError("they must be numbers, in a row for each node") from None
+    height, width = matrix.shape
+    if height != len(nodes):
+        advice = "; nodes= (--nodes) adds those without edges" * (height > len(nodes))
+        raise InputError(
+            f"there are {height:,} rows, but the graph has {counted(len(nodes), 'node')}{advice}"
+        )
+    if not width:
+        raise InputError("there is no column of numbers")
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if len(unfit := np.flatnonzero(~np.isfinite(matrix.data))):
+        row = int(np.searchsorted(matrix.indptr, unfit[0], "right")) - 1
+        what = "is missing (NaN)" if np.isnan(matrix.data[unfit[0]]) else "is infinite"
+        raise InputError(
+            f"feature {matrix.indices[unfit[0]] + 1} of the node {quoted(nodes[row])} {what}"
+        )
+    return matrix

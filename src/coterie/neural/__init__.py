@@ -1,0 +1,1 @@
+"""The methods that need PyTorch. Only `session` may be imported without it."""
