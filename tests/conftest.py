@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ["MPLBACKEND"] = "agg"
 
 settings.register_profile(
     "seeded",
@@ -20,6 +23,13 @@ def data():
     if not os.environ.get("COTERIE_DATA"):
         pytest.skip("COTERIE_DATA does not name the folder of public graphs")
     return Path(os.environ["COTERIE_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

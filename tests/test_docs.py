@@ -8,19 +8,23 @@ from coterie.methods.registry import options_of
 
 ROOT = Path(__file__).parents[1]
 EMBEDDING_METHODS = co.node2vec, co.kmeans, co.sdne, co.gnn
-EXAMPLES = [
-    pytest.param(code, id=page.name)
+EXAMPLES = {
+    page.name: "\n".join(blocks)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-]
+    if (blocks := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+}
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_examples_run(code, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", EXAMPLES)
+def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(code, names)
+    exec(EXAMPLES[page], names)
     assert isinstance(names["graph"], co.Graph)
+
+
+def test_the_tutorial_runs_every_method():
+    assert set(co.METHODS) <= set(re.findall(r"co\.(\w+)", EXAMPLES["tutorial.md"]))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 4
 """
 
-from coterie import datasets, generate
+from coterie import datasets, generate, plot
 from coterie.analysis.compare import compare
 from coterie.analysis.confidence import confidence
 from coterie.analysis.embed import embed
@@ -47,6 +47,7 @@ from coterie.methods.spectral import spectral
 from coterie.methods.spectral_bisection import spectral_bisection
 from coterie.profiles.describe import describe
 from coterie.profiles.score import score
+from coterie.reporting.page import report
 from coterie.saving import load
 from coterie.structure.betweenness import edge_betweenness
 from coterie.structure.cliques import maximal_cliques
@@ -99,9 +100,11 @@ __all__ = [
     "modularity",
     "nmi",
     "node2vec",
+    "plot",
     "random_walks",
     "ravasz",
     "read",
+    "report",
     "score",
     "sdne",
     "significance",

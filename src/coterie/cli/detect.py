@@ -1,24 +1,34 @@
 """`coterie detect`."""
 
 import argparse
+import shlex
 import sys
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+from coterie import plot
 from coterie.analysis.confidence import confidence
 from coterie.analysis.significance import is_quick, significance
-from coterie.cli.flags import add_flags, add_output_flag, dashed, given
+from coterie.cli.flags import add_flags, add_output_flag, dashed, given, outputs_in
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.summary import summarise, summary_lines
 from coterie.cli.terminal import print_json, say
 from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.core.result import Result
+from coterie.core.table import Table
 from coterie.io.faults import reading
 from coterie.io.writers.tables import write_csv
 from coterie.methods.registry import DEFAULT_METHOD, METHODS, checked_options, method_named
-from coterie.runtime.progress import reporter
-from coterie.saving import EXTENSIONS, save, table_of
+from coterie.plot.canvas import PICTURE_EXTENSIONS, write_picture
+from coterie.reporting.checks import Checks, completed
+from coterie.reporting.page import REPORT_EXTENSIONS, title_for, write_report
+from coterie.runtime.progress import Report, reporter
+from coterie.saving import EXTENSIONS, Destination, Writer, table_of, write_result, write_whole
+
+_EXTENSIONS = (*EXTENSIONS, *REPORT_EXTENSIONS, *PICTURE_EXTENSIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,12 +42,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"One of {methods}. Default: {DEFAULT_METHOD}.",
     )
-    add_output_flag(parser, "the result", EXTENSIONS)
+    add_output_flag(parser, "the result, a report or a picture", _EXTENSIONS)
+    parser.add_argument(
+        "--plot",
+        action="append",
+        choices=("graph", "dendrogram", "matrix"),
+        help="What a picture shows. May be repeated. By default, the graph and any dendrogram.",
+    )
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
     parser.add_argument(
         "--check",
         action=argparse.BooleanOptionalAction,
-        help="Test the result against chance. By default, only where that takes under a second.",
+        help="Test the result against chance. By default, for a report or in under a second.",
     )
     parser.add_argument(
         "--confidence", action="store_true", help="Add a column: how surely each node is placed."
@@ -52,26 +68,28 @@ def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
     method = method_named(parsed.method)
     options = checked_options(method, given(parsed, parsed.method_options))
-    check_outputs(parsed, EXTENSIONS)
+    check_outputs(parsed, _EXTENSIONS)
     if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
         flag = "--check" if parsed.check else "--confidence"
         raise CoterieError(
             f"{flag} needs one community for each node, and those of {method.__name__} overlap."
         )
+    if parsed.plot and not outputs_in(parsed, PICTURE_EXTENSIONS):
+        raise CoterieError("--plot needs a picture to write, such as -o plot.png.")
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
         result = method(graph, **options, progress=report)
-        repeating: dict[str, Any] = given(parsed, ("seed", "threads")) | {"progress": report}
-        verdict = _verdict(parsed, graph, result, repeating)
-        further = (
-            {"confidence": confidence(graph, result, **repeating).round(4)}
-            if parsed.confidence
-            else {}
-        )
+        checks = _checks(parsed, graph, result, report)
+        further = {}
+        if parsed.confidence and checks.confidence is not None:
+            further["confidence"] = checks.confidence.round(4)
         report("Writing", 0.0)
-        save(result, parsed.output, graph, further)
+        write_whole(_writers(parsed, graph, result, checks, further), _EXTENSIONS)
 
-    summary = summarise(parsed.graph, graph, result, parsed.output) | verdict
+    summary = summarise(parsed.graph, graph, result, parsed.output)
+    if parsed.check is not False and isinstance(result, Partition):
+        summary["significance"] = checks.verdict and asdict(checks.verdict)
+    summary["method_notes"] += checks.notes
     if further and graph.n_nodes:
         summary["mean_confidence"] = float(further["confidence"].mean())
     if parsed.json:
@@ -84,12 +102,35 @@ def run(parsed: argparse.Namespace) -> None:
         say(sys.stderr, summary_lines(summary, graph))
 
 
-def _verdict(
-    parsed: argparse.Namespace, graph: Graph, result: Any, options: dict[str, Any]
-) -> dict[str, Any]:
-    """Return the summary's `significance`, which is `None` where the test is left out as slow."""
-    if parsed.check is False or not isinstance(result, Partition):
-        return {}
-    if not (parsed.check or is_quick(graph, result)):
-        return {"significance": None}
-    return {"significance": asdict(significance(graph, result, **options))}
+def _checks(parsed: argparse.Namespace, graph: Graph, result: Result, report: Report) -> Checks:
+    """Run the checks that are asked for, or quick, or part of a report."""
+    if not isinstance(result, Partition):
+        return Checks()
+    options: dict[str, Any] = given(parsed, ("seed", "threads")) | {"progress": report}
+    is_tested = is_quick(graph, result) if parsed.check is None else parsed.check
+    checks = Checks(
+        significance(graph, result, **options) if is_tested else None,
+        confidence(graph, result, **options) if parsed.confidence else None,
+    )
+    if parsed.check is not False and outputs_in(parsed, REPORT_EXTENSIONS):
+        return completed(checks, graph, result, **options)
+    return checks
+
+
+def _writers(
+    parsed: argparse.Namespace, graph: Graph, result: Result, checks: Checks, further: Table
+) -> dict[Destination, Writer]:
+    plots: dict[str, Any] = {
+        "graph": partial(plot.graph, graph, result),
+        "dendrogram": partial(plot.dendrogram, result),  # type: ignore[arg-type]
+        "matrix": partial(plot.matrix, graph, result),
+    }
+    kinds = parsed.plot or ["graph"] + ["dendrogram"] * bool(getattr(result, "dendrogram", None))
+    picture = partial(write_picture, [plots[kind] for kind in kinds])
+    command, options = shlex.join(["coterie", *parsed.words]), given(parsed, ("seed", "threads"))
+    page = partial(write_report, graph, result, checks, title_for(parsed.graph), command, options)
+    return {
+        **dict.fromkeys(parsed.output, partial(write_result, result, further, graph)),
+        **dict.fromkeys(outputs_in(parsed, PICTURE_EXTENSIONS), picture),
+        **dict.fromkeys(outputs_in(parsed, REPORT_EXTENSIONS), page),
+    }

@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from pathlib import Path
+from functools import partial
 
+from coterie import plot
 from coterie.analysis.embed import (
     CLUSTERING_OPTIONS,
     DEFAULT_EMBEDDING,
@@ -11,13 +12,18 @@ from coterie.analysis.embed import (
     embed,
     embedding_options,
 )
-from coterie.cli.flags import add_flags, add_output_flag, given
+from coterie.cli.flags import add_flags, add_output_flag, given, outputs_in
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, graph_lines, read_graph
+from coterie.cli.pictures import written_lines
 from coterie.cli.terminal import say
 from coterie.core.errors import CoterieError, counted
 from coterie.io.faults import reading
 from coterie.io.writers.vectors import VECTOR_EXTENSIONS, WORD2VEC_EXTENSIONS, write_vectors
+from coterie.plot.canvas import PICTURE_EXTENSIONS, write_picture
 from coterie.runtime.progress import reporter
+from coterie.saving import write_whole
+
+_EXTENSIONS = (*VECTOR_EXTENSIONS, *PICTURE_EXTENSIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"One of {', '.join(EMBEDDERS)}. Default: {DEFAULT_EMBEDDING}.",
     )
-    add_output_flag(parser, "the vectors", VECTOR_EXTENSIONS)
+    add_output_flag(parser, "the vectors, or their picture", _EXTENSIONS)
     methods = dict.fromkeys(embedder.method for embedder in EMBEDDERS.values())
     group = parser.add_argument_group("method options")
     parser.set_defaults(options=add_flags(group, *methods, skipped=CLUSTERING_OPTIONS))
@@ -40,24 +46,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(parsed: argparse.Namespace) -> None:
     """Give each node a vector."""
     options = embedding_options(parsed.method, given(parsed, parsed.options))
-    check_outputs(parsed, VECTOR_EXTENSIONS)
+    check_outputs(parsed, _EXTENSIONS)
     if not parsed.output and sys.stdout.isatty():
         raise CoterieError("Say where the vectors go, with -o FILE or a pipe.")
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
         embedding = embed(graph, parsed.method, **options | {"progress": report})
         report("Writing", 0.0)
-        embedding.save(*parsed.output)
+        vectors = partial(write_vectors, graph.nodes, embedding.vectors)
+        picture = partial(write_picture, [partial(plot.embedding, embedding)])
+        pictures = dict.fromkeys(outputs_in(parsed, PICTURE_EXTENSIONS), picture)
+        write_whole({path: pictures.get(path, vectors) for path in parsed.output}, _EXTENSIONS)
     if not parsed.output:
         with reading("standard output"):
-            write_vectors(graph.nodes, embedding.vectors, sys.stdout.buffer, ".csv")
+            vectors(sys.stdout.buffer, ".csv")
 
     numbers = counted(embedding.vectors.shape[1], "number")
     notes = list(embedding.notes)
-    is_word2vec = any(Path(path).suffix.lower() in WORD2VEC_EXTENSIONS for path in parsed.output)
-    if is_word2vec and any(" " in str(node) for node in graph.nodes):
+    if outputs_in(parsed, WORD2VEC_EXTENSIONS) and any(" " in str(node) for node in graph.nodes):
         notes.append("In word2vec's format, each blank in a name is an underscore.")
     lines = [*graph_lines(parsed, graph), f"{parsed.method} gave each node {numbers}"]
     lines += [f"  {note}" for note in notes]
-    lines += ["", f"Wrote {', '.join(parsed.output)}"] * bool(parsed.output)
+    lines += written_lines(parsed)
     say(sys.stdout if parsed.output else sys.stderr, lines)

@@ -4,6 +4,7 @@ import argparse
 import inspect
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import docstring_parser
@@ -50,6 +51,11 @@ def add_output_flag(parser: argparse.ArgumentParser, what: str, extensions: Iter
         metavar="FILE",
         help=f"Where to write {what}: {', '.join(extensions)}. May be repeated.",
     )
+
+
+def outputs_in(parsed: argparse.Namespace, extensions: Collection[str]) -> list[str]:
+    """Return the files of `-o` that have one of these extensions."""
+    return [path for path in parsed.output if Path(path).suffix.lower() in extensions]
 
 
 def add_flags(

@@ -40,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(command=module.run)
     try:
         parsed = parser.parse_args(arguments)
+        parsed.words = sys.argv[1:] if arguments is None else arguments
         parsed.command(parsed)
         sys.stdout.flush()
     except CoterieError as error:

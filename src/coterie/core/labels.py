@@ -40,6 +40,12 @@ class Memberships(NamedTuple):
         kept = is_kept[self.positions]
         return self._replace(positions=self.positions[kept], codes=self.codes[kept])
 
+    def largest_first(self) -> "Memberships":
+        """Return the same memberships, with codes from the largest community to the smallest."""
+        order = np.argsort(-np.bincount(self.codes), kind="stable")
+        codes = np.argsort(order).astype(np.uint32).take(self.codes)
+        return self._replace(codes=codes, values=self.values[order])
+
     def labels(self) -> Indices:
         """Return each node's code, if each has exactly one."""
         labels = new_indices(len(self.is_named))

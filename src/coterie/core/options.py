@@ -97,6 +97,8 @@ _RULES = {
     ),
     "regularization": _or_none(_AMOUNT),
     "force": _FLAG,
+    "labels": _FLAG,
+    "check": _FLAG,
     "dimensions": _whole_from(1),
     "p": _BIAS,
     "q": _BIAS,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from coterie.core.nodes import Nodes
+from coterie.core.notebook import summary_html
 from coterie.core.table import Table, as_frame
 from coterie.runtime.arrays import Integers, Numbers, read_only
 
@@ -69,6 +70,9 @@ class Result(ABC):
         members = self.nodes[self.members()]
         bounds = pairwise([0, *np.cumsum(self._sizes).tolist()])
         return (set(members[start:stop]) for start, stop in bounds)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self, repr(self)[1:].rpartition(", sizes")[0])
 
     def to_table(self) -> Table:
         """Return the columns `node` and `community`, with a row for each membership."""

@@ -57,7 +57,7 @@ def as_codes(graph: Graph, partition: PartitionLike) -> Indices:
 
 def labels_and_source(graph: Graph, partition: PartitionLike) -> tuple[Indices, Any]:
     """Do as `as_labels`, and return also the partition itself or, for a file, what it holds."""
-    source = _source(graph, partition)
+    source = source_of(graph, partition)
     with _naming_file(graph, partition):
         return labels_for(graph.nodes, _respelt(source, graph.nodes, partition)), source
 
@@ -66,7 +66,7 @@ def as_memberships(
     graph: Graph, partition: PartitionLike, may_overlap: bool = False, may_be_partial: bool = False
 ) -> Memberships:
     """Match communities to a graph, and keep their labels."""
-    source = _source(graph, partition)
+    source = source_of(graph, partition)
     with _naming_file(graph, partition):
         labelling = labelling_of(_respelt(source, graph.nodes, partition), graph.nodes)
         found = memberships_in(graph.nodes, labelling, may_be_partial)
@@ -80,7 +80,8 @@ def file_labelling(path: Source, nodes: Nodes) -> Labelling:
     return labelling_of(_respelt(read_labels(path, nodes), nodes, path), nodes)
 
 
-def _source(graph: Graph, partition: PartitionLike) -> Any:
+def source_of(graph: Graph, partition: PartitionLike) -> Any:
+    """Return the partition itself, or what the file or attribute that it names holds."""
     if not is_path(partition):
         return partition
     if partition in graph.attributes:

@@ -29,6 +29,8 @@ def over_represented(attributes: Mapping[str, Numbers], labels: Indices, count: 
     """Return, for each community, its most striking attributes in words."""
     findings: list[_Finding] = []
     for name, column in attributes.items():
+        if name == "original_id":  # a reader's record of the file's numbering
+            continue
         values = column.tolist()
         is_known = np.array(
             [isinstance(v, Hashable) and not is_missing(v) and v != "" for v in values], np.bool_

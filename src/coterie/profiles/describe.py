@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from coterie.core.labels import Memberships
 from coterie.core.nodes import Nodes
 from coterie.core.options import check_unsigned, checked_choice, checked_option
 from coterie.core.table import Table, as_frame
@@ -55,11 +56,13 @@ def profile_of(team: Team, graph: GraphLike, partition: PartitionLike) -> tuple[
     """Return a profile with the largest communities first, and the label that each was given."""
     graph = as_graph(graph)
     check_unsigned(graph.signed, "describe")
-    found = as_memberships(graph, partition)
-    labels = found.labels()
-    order = np.argsort(-np.bincount(labels), kind="stable")
-    names = Nodes(attribute_array(found.values[order].tolist()) if len(order) else order)
-    return Profile(team, graph, np.argsort(order).astype(np.uint32).take(labels)), names
+    found = as_memberships(graph, partition).largest_first()
+    return Profile(team, graph, found.labels()), names_of(found)
+
+
+def names_of(found: Memberships) -> Nodes:
+    """Return the label that each community was given."""
+    return Nodes(attribute_array(found.values.tolist()) if len(found.values) else np.arange(0))
 
 
 def community_table(profile: Profile, names: Nodes) -> Table:

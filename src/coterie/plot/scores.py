@@ -1,0 +1,125 @@
+"""The pictures of a sweep and of a comparison."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coterie.analysis.sweep import Sweep
+from coterie.core.errors import CoterieError, quoted
+from coterie.core.table import rows_of
+from coterie.plot.canvas import axes_for, finish, literal
+from coterie.scene.style import GREY, INK, PALETTE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PLATEAUS = 3
+_SCORES = {"modularity": "Modularity Q", "ami": "AMI with the truth"}
+
+
+def sweep(result: Sweep, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the number of communities, Q and the stability by resolution, with the best plateaus.
+
+    Args:
+        result: What `sweep` returned.
+        ax: Where to draw, by default on a new figure.
+    """
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    if not isinstance(result, Sweep):
+        raise CoterieError(f"plot.sweep takes what sweep returns, not {quoted(result)}.")
+    ax, columns = axes_for(ax, 7, 4.4), result.columns
+    resolutions, shares = np.array(columns["resolution"]), ax.twinx()
+    style: dict[str, Any] = {"markersize": 3.5, "linewidth": 1.4}
+    counts = np.maximum(columns["communities"], 1)
+    handles: list[Any] = [
+        *ax.plot(resolutions, counts, "o-", color=INK, label="Communities", **style),
+        *shares.plot(
+            resolutions,
+            columns["modularity"],
+            "s-",
+            color=PALETTE[0],
+            label="Modularity Q",
+            **style,
+        ),
+        *shares.plot(
+            resolutions, columns["stability"], "^--", color=PALETTE[1], label="Stability", **style
+        ),
+    ]
+    for rank, plateau in enumerate(result.plateaus[:_MOST_PLATEAUS]):
+        look: dict[str, Any] = {
+            "color": GREY if rank else PALETTE[2],
+            "alpha": 0.16,
+            "linewidth": 0,
+        }
+        band = ax.axvspan(plateau.lowest / 1.04, plateau.highest * 1.04, **look)
+        band.set_label("Other plateaus" if rank else "Best plateau")
+        handles += [band] * (rank < 2)
+    if resolutions.size and resolutions.min() > 0:
+        ax.set_xscale("log", base=2)
+    ax.set_yscale("log")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_formatter("{x:.3g}")
+    ax.yaxis.set_major_formatter("{x:,g}")
+    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.set(xlabel="Resolution", ylabel="Communities")
+    shares.set_ylabel("Modularity and stability")
+    shares.set_ylim(min(shares.get_ylim()[0], 0), 1.04)
+    shares.spines["top"].set_visible(False)
+    _add_legend(ax, handles)
+    best = result.resolution
+    return finish(ax, f"Recommended resolution: {'none' if best is None else f'{best:.3g}'}", "top")
+
+
+def comparison(table: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw each method's modularity, and its AMI if there was a truth, with its count and time.
+
+    Args:
+        table: What `compare` returned.
+        ax: Where to draw, by default on a new figure.
+    """
+    names = list(getattr(table, "columns", table if isinstance(table, dict) else ()))
+    if not {"method", "modularity", "communities", "seconds"} <= set(names):
+        raise CoterieError(f"plot.comparison takes what compare returns, not {quoted(table)}.")
+    rows = rows_of({name: table[name] for name in names})
+    scores = {name: title for name, title in _SCORES.items() if name in names}
+    ax, height = axes_for(ax, 7.5, 1.3 + 0.3 * len(rows)), 0.72 / len(scores)
+    handles = []
+    for place, (column, label) in enumerate(scores.items()):
+        values = np.array([row[column] for row in rows], float)
+        middles = np.arange(len(rows)) + (place - (len(scores) - 1) / 2) * height
+        bars = ax.barh(middles, np.nan_to_num(values), height, color=PALETTE[place], label=label)
+        texts = ["" if np.isnan(value) else f"{value:.3f}" for value in values]
+        ax.bar_label(bars, texts, padding=2, fontsize=7)
+        handles.append(bars)
+    ax.set_yticks(range(len(rows)), [row["method"] for row in rows], **literal(9))
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.margins(x=0.1)
+    ax.tick_params(axis="y", length=0)
+    beside = ax.secondary_yaxis("right")
+    beside.set_ticks(range(len(rows)), list(map(_particulars, rows)), **literal(8))
+    beside.tick_params(length=0)
+    beside.spines["right"].set_visible(False)
+    _add_legend(ax, handles)
+    return finish(ax, "Methods, by modularity", "top", "right")
+
+
+def _particulars(row: dict[str, Any]) -> str:
+    if row["seconds"] is None or np.isnan(row["seconds"]):
+        return "failed"
+    seconds, count = float(f"{row['seconds']:.2g}"), round(row["communities"], 1)
+    time = f"{seconds:g} s" if seconds >= 1 else f"{1000 * seconds:g} ms"
+    overlap = " overlapping" * (row["modularity"] is None)
+    return f"{count:,g}{overlap} {'community' if count == 1 else 'communities'}, {time}"
+
+
+def _add_legend(ax: "Axes", handles: list[Any]) -> None:
+    ax.legend(
+        handles=handles,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4.5 if ax.get_xlabel() else 2.5,
+        ncols=len(handles),
+        frameon=False,
+        fontsize=8,
+    )

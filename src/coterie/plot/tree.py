@@ -1,0 +1,137 @@
+"""The picture of a dendrogram."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coterie.core.dendrogram import Dendrogram
+from coterie.core.errors import CoterieError, counted, quoted
+from coterie.core.partition import Partition
+from coterie.core.result import Result
+from coterie.plot.canvas import FileFigure, axes_for, finish, literal
+from coterie.runtime.arrays import Integers
+from coterie.scene.leaves import Leaves, leaves_of
+from coterie.scene.style import GREY, INK, colour_of, shown
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_LEAVES, _CONDENSED_LEAVES = 120, 50
+_INCHES_PER_LEAF, _LEAST_POINTS_PER_LEAF = 0.125, 5.5
+_CURVE_INCHES = 1.0
+_CURVE_POINTS = 2000
+
+
+def dendrogram(
+    result: Partition | Dendrogram, *, k: int | None = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw a hierarchy, coloured at its cut, with the modularity of every cut alongside.
+
+    Each merge stands at the number of communities that it leaves. A large tree keeps the merges
+    whose smaller side is largest.
+
+    Args:
+        result: A dendrogram, or a partition that has one.
+        k: Where to cut. By default, at the partition, or at the best modularity.
+        ax: Where to draw, by default on a new figure.
+    """
+    tree = dendrogram_of(result)
+    cut = result if isinstance(result, Partition) and k is None else tree.cut(k)
+    node_count = len(tree.nodes)
+    leaf_count = node_count if node_count <= _MOST_LEAVES else _CONDENSED_LEAVES
+    is_own = ax is None or isinstance(ax, FileFigure)
+    ax = axes_for(ax, 7, max(leaf_count * _INCHES_PER_LEAF, 2) + _CURVE_INCHES + 1)
+    inches = ax.bbox.height / ax.figure.dpi
+    curve_share = min(_CURVE_INCHES / inches, 0.25)
+    points = 72 * inches * (1 - curve_share)
+    if not is_own:
+        leaf_count = min(leaf_count, max(int(points / _LEAST_POINTS_PER_LEAF), 2))
+
+    leaves = leaves_of(tree)
+    smaller = leaves.sizes[leaves.merges[:, 1]]
+    # Among equals the later merge, so that the choice holds the ancestors that join it.
+    merges = np.sort(np.argsort(smaller, kind="stable")[::-1][: max(leaf_count - 1, 0)])
+    groups = _draw_branches(ax, leaves, merges, cut) if node_count else []
+    names = [
+        shown(tree.nodes[group], 40) if group < node_count else f"{leaves.sizes[group]:,} nodes"
+        for group in groups
+    ]
+    ax.set_yticks(range(len(names)), names, **literal(min(1.05 * points / max(leaf_count, 1), 8)))
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(len(names) - 0.4, -0.8 - len(names) * curve_share / (1 - curve_share))
+    _draw_cuts(ax, tree, len(cut), curve_share)
+    title = f"{tree.method}: cut into {counted(len(cut), 'community', 'communities')}"
+    title += f", Q = {cut.modularity:.3f}" * (not np.isnan(cut.modularity))
+    if unseen := node_count - int(leaves.sizes[groups].sum()):
+        title += f"\nSmall branches with {counted(unseen, 'node')} in all are left out"
+    return finish(ax, title, "top", "left", "right")
+
+
+def dendrogram_of(result: Any) -> Dendrogram:
+    """Return a result's dendrogram, or raise."""
+    tree = getattr(result, "dendrogram", result)
+    if not isinstance(tree, Dendrogram):
+        what = f"This result of {result.method}" if isinstance(result, Result) else quoted(result)
+        raise CoterieError(
+            f"{what} has no dendrogram; those of greedy_modularity, ravasz, agglomerative and, "
+            "without k, girvan_newman have one."
+        )
+    return tree
+
+
+def _draw_branches(ax: "Axes", leaves: Leaves, merges: Integers, cut: Partition) -> list[int]:
+    """Draw some merges, and return the groups that they leave as leaves, from the top down."""
+    from matplotlib.collections import LineCollection
+
+    node_count = len(cut.nodes)
+    label_at = np.empty(node_count, np.int64)
+    label_at[leaves.starts[:node_count]] = cut.labels
+
+    def colour(group: int) -> str:
+        label = label_at[leaves.starts[group]]
+        is_inside = group < 2 * node_count - len(cut)
+        return colour_of(label, cut.sizes[label]) if is_inside else "#5c646d"
+
+    # A merge whose second group starts at the g-th gap joins the runs that end in rows g and g + 1.
+    gaps = leaves.starts[leaves.merges[merges, 1]].argsort().argsort()
+    rows = range(len(merges) + 1)
+    groups, other_end = [0 for _ in rows], list(rows)
+    tips = [(1.25 * node_count, float(row)) for row in rows]
+    lines, colours = [], []
+    for merge, gap in zip(merges.tolist(), gaps.tolist(), strict=True):
+        count = node_count - merge - 0.5
+        for row, group in zip((gap, gap + 1), leaves.merges[merge].tolist(), strict=True):
+            groups[row] = group if other_end[row] == row else groups[row]
+            lines.append([tips[row], (count, tips[row][1])])
+            colours.append(colour(group))
+        lines.append([(count, tips[gap][1]), (count, tips[gap + 1][1])])
+        colours.append(colour(node_count + merge))
+        top, bottom = other_end[gap], other_end[gap + 1]
+        other_end[top], other_end[bottom] = bottom, top
+        tips[top] = tips[bottom] = count, (tips[gap][1] + tips[gap + 1][1]) / 2
+    lines.append([tips[0], (1, tips[0][1])])
+    colours.append(colour(2 * node_count - 2))
+    ax.add_collection(LineCollection(lines, colors=colours, linewidths=1.3, capstyle="round"))
+    return groups
+
+
+def _draw_cuts(ax: "Axes", tree: Dendrogram, k: int, share: float) -> None:
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    most = max(len(tree.nodes), 1)
+    curve = ax.inset_axes((0, 1 - share, 1, share * 0.95))
+    counts = np.unique(np.append(np.geomspace(1, most, _CURVE_POINTS).round(), k or 1)).astype(int)
+    curve.plot(counts, tree.modularities[-counts], color=INK, linewidth=1.1)
+    curve.plot(k or 1, tree.modularities[-k], "o", color=INK, markersize=4, clip_on=False)
+    for axes in (ax, curve):
+        axes.set(xscale="log", xlim=(1.25 * most, 0.95))
+        axes.axvline(k or 1, color=GREY, linewidth=0.9, linestyle="dashed", zorder=0)
+        axes.tick_params(axis="x", labelsize=8)
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 2000 else (1,)))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.set_xlabel("Communities", fontsize=9)
+    curve.set_ylabel("Modularity Q", fontsize=9)
+    curve.tick_params(which="both", bottom=False, labelbottom=False, labelsize=8)
+    curve.spines[["top", "right"]].set_visible(False)
+    curve.spines["bottom"].set_color(GREY)
