@@ -6,10 +6,11 @@ BIN := .venv/bin
 demo: .venv/installed-core
 	$(BIN)/coterie detect karate
 
-# Kernels do not check bounds, so the second run makes Numba do it.
+# Kernels do not check bounds, so the second run makes Numba do it. It leaves out what spends its
+# time in PyTorch or the browser.
 test: .venv/installed-test
 	$(BIN)/pytest -q -n 2
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process" -k "not sdne and not gnn and not test_report"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

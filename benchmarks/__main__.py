@@ -7,10 +7,10 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import embeddings, files, judging, methods
+from benchmarks import embeddings, files, judging, methods, pipelines
 
 _PACKAGES = (
-    "coterie numba igraph infomap networkit networkx piaso-tools polars pyamg "
+    "coterie numba graspologic-native igraph infomap networkit networkx piaso-tools polars pyamg "
     "sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
 )
 _ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS
@@ -21,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument(
         "what",
-        choices=[*methods.NAMES, *files.BENCHMARKS, *_ON_GRAPHS],
+        choices=[*methods.NAMES, *files.BENCHMARKS, *_ON_GRAPHS, *pipelines.BENCHMARKS],
         help="a method or a job",
     )
     parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
@@ -48,6 +48,9 @@ def main() -> None:
             arguments.memory,
             arguments.limit,
         )
+    elif arguments.what in pipelines.BENCHMARKS:
+        for name in arguments.graphs or ["lfr"]:
+            pipelines.BENCHMARKS[arguments.what](name, arguments.repeats)
     elif arguments.what in _ON_GRAPHS:
         _ON_GRAPHS[arguments.what](arguments.graphs or ["lfr"], arguments.repeats)
     else:

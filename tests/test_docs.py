@@ -35,6 +35,8 @@ def test_the_tutorial_runs_every_method():
             (method, "embeddings" if method in EMBEDDING_METHODS else "methods")
             for method in co.METHODS.values()
         ),
+        (co.hierarchy, "pipelines"),
+        (co.report, "showing"),
         (co.random_walks, "embeddings"),
         *((block, "methods") for block in (co.edge_betweenness, co.maximal_cliques)),
         *(

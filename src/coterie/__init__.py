@@ -10,8 +10,10 @@ from coterie.analysis.compare import compare
 from coterie.analysis.confidence import confidence
 from coterie.analysis.embed import embed
 from coterie.analysis.embedding import Embedding
+from coterie.analysis.hierarchy import Hierarchy, hierarchy
 from coterie.analysis.significance import significance
 from coterie.analysis.sweep import sweep
+from coterie.analysis.update import update
 from coterie.core.cover import Cover
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import CoterieError
@@ -64,6 +66,7 @@ __all__ = [
     "Dendrogram",
     "Embedding",
     "Graph",
+    "Hierarchy",
     "Partition",
     "agglomerative",
     "ami",
@@ -88,6 +91,7 @@ __all__ = [
     "gnn",
     "greedy_coloring",
     "greedy_modularity",
+    "hierarchy",
     "infomap",
     "kernighan_lin",
     "kmeans",
@@ -112,5 +116,6 @@ __all__ = [
     "spectral_bisection",
     "sweep",
     "triangles",
+    "update",
     "vi",
 ]

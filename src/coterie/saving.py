@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Callable, Mapping, Sequence
@@ -33,6 +34,7 @@ from coterie.runtime.threads import Team
 Destination = str | os.PathLike[str]
 
 EXTENSIONS = (".csv", ".tsv", ".parquet", ".json", ".xlsx", ".graphml", ".gexf")
+_is_id = re.compile(r"0|[1-9][0-9]{0,17}").fullmatch
 Writer = Callable[[IO[bytes], str], None]
 
 
@@ -53,17 +55,12 @@ def checked_destination(destination: Destination, extensions: Sequence[str] = EX
     raise CoterieError(f"{given}: {cause}.")
 
 
-def save(
-    result: Result,
-    destinations: Sequence[Destination],
-    graph: GraphLike,
-    columns: Mapping[str, Any],
-) -> None:
-    """Write a result, and further columns, to several files."""
+def save(result: Result, path: Destination, graph: GraphLike, columns: Mapping[str, Any]) -> None:
+    """Write a result, and further columns."""
     if not hasattr(columns, "items"):
         raise CoterieError(f"columns must be a dict of name to values, not {quoted(columns)}.")
     further = {name: _checked_column(name, values, result) for name, values in columns.items()}
-    write_whole(dict.fromkeys(destinations, partial(write_result, result, further, graph)))
+    write_whole({path: partial(write_result, result, further, graph)})
 
 
 def write_whole(
@@ -159,9 +156,10 @@ def load(path: Source) -> Any:
             f"{name_of(path)}: the node {quoted(names[given.index(None)])} has no label."
         )
     labels = numbered_by_size(labels_for(Nodes(identity(len(given))), found._replace(names=None)))
-    if set(map(str, given)) == set(map(str, range(labels.max(initial=-1) + 1))):
+    nodes, texts = Nodes(dict.fromkeys(names)), set(map(str, given))
+    are_ids = len(nodes) == len(names) and all(map(_is_id, texts))
+    if are_ids or texts == set(map(str, range(labels.max(initial=-1) + 1))):
         labels = np.array(list(map(int, given)), np.int64)
-    nodes = Nodes(dict.fromkeys(names))
     if len(nodes) < len(names):
         return cover_of(nodes, nodes.positions(names), labels)
     return Partition(nodes, labels, math.nan)

@@ -32,10 +32,14 @@ class Search(NamedTuple):
 
 def search_behind(partition: Any) -> Search:
     """Return the search that found a partition, from a fresh start; for bare labels, Leiden."""
+    if isinstance(partition, Partition) and partition.method == "update":
+        partition = partition.stamped(method=DEFAULT_METHOD)
     if not isinstance(partition, Partition) or partition.method not in METHODS:
         return Search(DEFAULT_METHOD, {"resolution": 1.0})
     options = {
-        name: value for name, value in partition.params.items() if name not in ("initial", "seed")
+        name: value
+        for name, value in partition.params.items()
+        if name not in ("initial", "fixed", "seed")
     }
     if partition.params.get("initial") is not None and "sizes" in options:
         options["sizes"] = tuple(partition.sizes.tolist())

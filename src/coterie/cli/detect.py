@@ -10,6 +10,7 @@ from typing import Any
 from coterie import plot
 from coterie.analysis.confidence import confidence
 from coterie.analysis.significance import is_quick, significance
+from coterie.analysis.update import update, update_options
 from coterie.cli.flags import add_flags, add_output_flag, dashed, given, outputs_in
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.summary import summarise, summary_lines
@@ -49,6 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("graph", "dendrogram", "matrix"),
         help="What a picture shows. May be repeated. By default, the graph and any dendrogram.",
     )
+    parser.add_argument(
+        "--previous", metavar="FILE", help="An earlier result, whose communities keep their ids."
+    )
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
     parser.add_argument(
         "--check",
@@ -68,6 +72,12 @@ def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
     method = method_named(parsed.method)
     options = checked_options(method, given(parsed, parsed.method_options))
+    if parsed.previous is not None:
+        if method is not METHODS[DEFAULT_METHOD]:
+            raise CoterieError(
+                f"--previous updates with {DEFAULT_METHOD}, and takes no other method."
+            )
+        options = update_options(options)
     check_outputs(parsed, _EXTENSIONS)
     if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
         flag = "--check" if parsed.check else "--confidence"
@@ -78,7 +88,10 @@ def run(parsed: argparse.Namespace) -> None:
         raise CoterieError("--plot needs a picture to write, such as -o plot.png.")
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
-        result = method(graph, **options, progress=report)
+        if parsed.previous is None:
+            result = method(graph, **options, progress=report)
+        else:
+            result = update(graph, parsed.previous, **options, progress=report)
         checks = _checks(parsed, graph, result, report)
         further = {}
         if parsed.confidence and checks.confidence is not None:

@@ -44,7 +44,9 @@ def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
 
 def check_outputs(parsed: argparse.Namespace, extensions: Sequence[str]) -> None:
     """Fail before the long work, and never write over what is being read."""
-    inputs = list(filter(os.path.exists, given(parsed, ("graph", "nodes", "features")).values()))
+    inputs = list(
+        filter(os.path.exists, given(parsed, ("graph", "nodes", "features", "fixed")).values())
+    )
     for output in parsed.output:
         path = checked_destination(output, extensions)
         if path.exists() and any(map(path.samefile, inputs)):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import coterie
-from coterie.cli import compare, detect, embed, generate, methods, score, sweep
+from coterie.cli import compare, detect, embed, generate, hierarchy, methods, score, sweep
 from coterie.cli.terminal import say
 from coterie.core.errors import CoterieError
 
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"coterie {coterie.__version__}")
     parser.set_defaults(command=lambda _: parser.print_help())
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (detect, score, compare, sweep, embed, generate, methods):
+    for module in (detect, hierarchy, score, compare, sweep, embed, generate, methods):
         name = module.__name__.rpartition(".")[2]
         summary = module.run.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)

@@ -1,6 +1,7 @@
 """What `coterie detect` says of its result, as data and as lines for a person."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.core.result import Result
+from coterie.core.table import rows_of
 from coterie.io.source import name_of
 
 _COMMUNITIES_SHOWN = 8
@@ -20,14 +22,18 @@ _LONGEST_NAME = 32
 
 def summarise(source: str, graph: Graph, result: Result, outputs: list[str]) -> dict[str, Any]:
     """Return the summary as JSON values."""
-    shown = result.sizes[:_COMMUNITIES_SHOWN]
-    largest = []
-    for community, members in enumerate(np.split(result.members(), shown.cumsum())[:-1]):
+    sizes, every_member, largest = result.sizes, result.members(), []
+    for place in np.argsort(-sizes, kind="stable")[:_COMMUNITIES_SHOWN].tolist():
+        members, community = (
+            every_member[sizes[:place].sum() :][: sizes[place]],
+            int(result.ids[place]),
+        )
         inner = row_sums(induced(graph.links, members.astype(np.uint32)))
         leaders = graph.nodes[members[np.argsort(-inner, kind="stable")[:_MEMBERS_SHOWN]]]
         largest.append({"community": community, "size": len(members), "best_connected": leaders})
     params = result.params
-    params.pop("initial", None)  # a label for each node is too long for a summary
+    for name in ("initial", "fixed"):  # too long for a summary
+        params.pop(name, None)
     return {
         "graph": name_of(source),
         "n_nodes": graph.n_nodes,
@@ -49,9 +55,11 @@ def summarise(source: str, graph: Graph, result: Result, outputs: list[str]) -> 
 def _particulars(result: Result) -> dict[str, Any]:
     if isinstance(result, Partition):
         quality = None if math.isnan(result.modularity) else result.modularity
-        return {"modularity": quality} | (
-            {} if result.converged is None else {"converged": result.converged}
-        )
+        further = {
+            "converged": result.converged,
+            "events": result.history and rows_of(result.history.events),
+        }
+        return {"modularity": quality} | {name: v for name, v in further.items() if v is not None}
     counts = np.bincount(result.members(), minlength=len(result.nodes))
     return {
         "modularity": None,
@@ -72,6 +80,10 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     yield ""
     yield f"{summary['method']} found {counted(len(sizes), 'community', 'communities')}; {score}"
     yield from (f"  {note}" for note in summary["method_notes"])
+    if "events" in summary:
+        kinds = Counter(row["event"] for row in summary["events"])
+        events = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()))
+        yield f"  Communities since the previous result: {events or 'none changed'}."
     if "significance" in summary:
         untested = "Random graphs reach a high Q too; --check tests this result against chance."
         yield f"  {summary['significance']['sentence'] if summary['significance'] else untested}"
@@ -82,7 +94,7 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     for row in summary["largest"]:
         names = ", ".join(_shortened(str(name)) for name in row["best_connected"])
         yield f"  {row['community']:>9}  {row['size']:>9,}  {names}"
-    if rest := sizes[_COMMUNITIES_SHOWN:]:
+    if rest := sorted(sizes, reverse=True)[_COMMUNITIES_SHOWN:]:
         span = f"{rest[-1]:,} to " * (rest[0] != rest[-1]) + counted(rest[0], "node")
         yield f"  and {len(rest):,} more, of {span}"
     if summary["outputs"]:

@@ -98,8 +98,11 @@ def relative(rows: Adjacency, unit: float | None = None) -> Adjacency:
     return rows._replace(weights=np.maximum(shares, _LEAST_SHARE))
 
 
-def induced(rows: Adjacency, members: Indices) -> Adjacency:
-    """Return the edges among some nodes, which are numbered by their place in `members`."""
+def induced(rows: Adjacency, members: Indices, labels: Indices | None = None) -> Adjacency:
+    """Return the edges among some nodes, which are numbered by their place in `members`.
+
+    Given a label for every node, only the edges within a label are kept.
+    """
     room = int((rows.offsets[members + 1] - rows.offsets[members]).sum())
     weights = np.empty(room + 1, rows.weights.dtype) if rows.weight_step else rows.weights
     inner = Adjacency(
@@ -107,7 +110,7 @@ def induced(rows: Adjacency, members: Indices) -> Adjacency:
     )
     place = np.zeros(len(rows.offsets) - 1, np.uint32)
     place[members] = identity(len(members)) + 1
-    _induce(rows, members, place, inner)
+    _induce(rows, members, place, new_indices(0) if labels is None else labels, inner)
     length = inner.offsets[-1]
     return inner._replace(
         neighbours=inner.neighbours[:length],
@@ -124,6 +127,18 @@ def cut_weight(links: Adjacency, is_second: Flags) -> float:
             for edge in range(links.offsets[node], links.offsets[node + 1]):
                 cut += weight_of(links, edge) * np.float64(not is_second[links.neighbours[edge]])
     return cut
+
+
+@kernel
+def checksum_of(words: Indices) -> int:
+    """Return a sum in which each word counts by its place, as fast as memory gives them."""
+    total = np.uint64(0)
+    for place in range(words.size):
+        factor = np.uint32(np.uint32(place) * np.uint32(0x9E3779B1))
+        total += np.uint64(words[place]) * np.uint64(
+            np.uint32(factor ^ (factor >> 15)) | np.uint32(1)
+        )
+    return total  # type: ignore[return-value]
 
 
 def row_sums(rows: Adjacency) -> Floats:
@@ -190,7 +205,9 @@ def summed(team: Team, first: Adjacency, second: Adjacency | None = None) -> Adj
 
 
 @kernel
-def _induce(rows: Adjacency, members: Indices, place_from_1: Indices, inner: Adjacency) -> None:
+def _induce(
+    rows: Adjacency, members: Indices, place_from_1: Indices, labels: Indices, inner: Adjacency
+) -> None:
     inner.offsets[0] = end = np.uint32(0)
     for position, node in enumerate(members):
         for edge in range(rows.offsets[node], rows.offsets[node + 1]):
@@ -198,7 +215,8 @@ def _induce(rows: Adjacency, members: Indices, place_from_1: Indices, inner: Adj
             inner.neighbours[end] = place - 1
             if rows.weight_step:
                 inner.weights[end] = rows.weights[edge]
-            end = np.uint32(end + (place > 0))
+            is_inside = not labels.size or labels[rows.neighbours[edge]] == labels[node]
+            end = np.uint32(end + ((place > 0) & is_inside))
         inner.offsets[position + 1] = end
 
 

@@ -1,5 +1,6 @@
 """The graph that every method takes."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from coterie.core.adjacency import (
     Adjacency,
     as_matrix,
+    checksum_of,
     edge_sources,
     edge_weights,
     edges_once,
@@ -118,6 +120,13 @@ class Graph:
     def loop_weight(self) -> float:
         """The sum of the self-loops' weights."""
         return float(self.loops.sum())
+
+    @cached_property
+    def checksum(self) -> str:
+        """Text that changes with any edge or weight, but not with the nodes' names."""
+        arrays = *(self.arcs or self.links)[:3], self.loops
+        sums = [checksum_of(np.ascontiguousarray(array).view(np.uint32)) for array in arrays]
+        return hashlib.sha256(repr((sums, self.directed, self.bipartite)).encode()).hexdigest()[:16]
 
     def edges(self) -> tuple[Indices, Indices, Floats]:
         """Return each edge once, as arrays of source position, target position and weight."""

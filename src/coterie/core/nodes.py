@@ -30,6 +30,11 @@ class Nodes(Sequence[Any]):
 
     def positions(self, names: Iterable[Hashable]) -> Numbers:
         """Return the position of each name, or -1 where it is no node."""
+        if isinstance(names, Nodes) and self._names.dtype.kind == names._names.dtype.kind == "i":
+            own, wanted = self._names, names._names
+            if len(own) and (own[1:] > own[:-1]).all():
+                places = np.searchsorted(own, wanted).clip(max=len(own) - 1)
+                return np.where(own[places] == wanted, places, -1)
         position_of = self._positions.get
         return np.fromiter((position_of(name, -1) for name in names), np.int64)
 

@@ -23,7 +23,8 @@ def summary_html(result: "Result", headline: str) -> str:
         # MathJax takes no dollar signs from inside a code element.
         cells = [f"<code>{escape(visible(str(name))[:_LONGEST_NAME])}</code>" for name in names]
         listed = ", ".join(cells + ["…"] * int(sizes[place] > len(names)))
-        rows.append(f"<tr><td>{place}</td><td>{sizes[place]:,}</td><td {_LEFT}>{listed}</td></tr>")
+        numbers = f"<td>{result.ids[place]}</td><td>{sizes[place]:,}</td>"
+        rows.append(f"<tr>{numbers}<td {_LEFT}>{listed}</td></tr>")
     lines = [escape(note) for note in result.notes]
     if rest := len(sizes) - len(rows):
         lines.insert(0, f"And {counted(rest, 'smaller community', 'smaller communities')}.")

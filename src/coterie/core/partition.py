@@ -3,16 +3,19 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from coterie.core.errors import counted, listed
 from coterie.core.result import Result
+from coterie.core.table import Table
 from coterie.runtime.arrays import Indices, Integers, Numbers, identity, read_only
 from coterie.runtime.grouping import group_by, highest_first, renumber
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from coterie.core.dendrogram import Dendrogram
 
 
@@ -25,6 +28,13 @@ def numbered_by_size(labels: Indices) -> Integers:
     return rank.take(labels)
 
 
+class History(NamedTuple):
+    """What has happened since the previous result, and the first id that was never used."""
+
+    events: Table
+    next_id: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Partition(Result):
     """One community for each node. Iterating gives each community as a set of nodes.
@@ -34,6 +44,8 @@ class Partition(Result):
         levels: Louvain's nested partitions, from the finest to this one. Otherwise empty.
         dendrogram: The hierarchy that this is a cut of, if the method builds one.
         converged: Whether label propagation reached an equilibrium. `None` for other methods.
+        history: What `update` adds.
+        checksum: That of the graph, by which `update` knows one that has not changed.
     """
 
     _labels: Integers
@@ -41,21 +53,54 @@ class Partition(Result):
     levels: tuple["Partition", ...] = ()
     dendrogram: "Dendrogram | None" = None
     converged: bool | None = None
+    history: History | None = None
+    checksum: str | None = None
 
     @property
     def labels(self) -> Integers:
-        """Each node's community, numbered from 0. `labels[i]` belongs to `nodes[i]`."""
+        """The id of each node's community. `labels[i]` belongs to `nodes[i]`."""
         return read_only(self._labels)
 
     @cached_property
+    def _numbering(self) -> tuple[Integers, Integers]:
+        if self._labels.max(initial=0) > 2 * len(self._labels):
+            return np.unique(self._labels, return_inverse=True)
+        is_used = np.bincount(self._labels) > 0
+        codes = self._labels if is_used.all() else (is_used.cumsum() - 1)[self._labels]
+        return np.flatnonzero(is_used), codes
+
+    @property
+    def ids(self) -> Integers:
+        """The communities' ids in ascending order, which `sizes` and iteration follow."""
+        return read_only(self._numbering[0])
+
+    @property
+    def codes(self) -> Integers:
+        """The place of each node's community among `ids`. In a fresh result, that is its id."""
+        return read_only(self._numbering[1])
+
+    @property
+    def next_id(self) -> int:
+        """The first id that neither this result nor those before it have used."""
+        return self.history.next_id if self.history else int(self._labels.max(initial=-1)) + 1
+
+    @property
+    def events(self) -> "pl.DataFrame | None":
+        """From `update`, the communities that were born, ended, split, merged or changed."""
+        if self.history is None:
+            return None
+        import polars as pl
+
+        types = {name: pl.String if name == "event" else pl.Int64 for name in self.history.events}
+        return pl.DataFrame(self.history.events, schema=types)
+
+    @cached_property
     def _sizes(self) -> Integers:
-        return np.bincount(self._labels)
+        return np.bincount(self.codes)
 
     def members(self) -> Numbers:
         """Return the positions of each community's nodes, one community after another."""
-        return group_by(
-            self._labels.astype(np.uint32), len(self), identity(len(self.nodes))
-        ).members
+        return group_by(self.codes.astype(np.uint32), len(self), identity(len(self.nodes))).members
 
     def memberships(self) -> tuple[Numbers, Integers]:
         """Return each node's position and its community."""
@@ -68,7 +113,16 @@ class Partition(Result):
         return replace(self, levels=levels, dendrogram=dendrogram, **origin)
 
     def __getitem__(self, community: int) -> set[Any]:
-        return set(self.nodes[self._labels == range(len(self))[community]])
+        members = self.nodes[self._labels == (self.ids[community] if community < 0 else community)]
+        if not members:
+            raise IndexError(f"no community has the id {community}")
+        return set(members)
+
+    def to_categorical(self) -> Any:
+        """Return the labels as a pandas `Categorical` of text, as Scanpy's plots expect them."""
+        import pandas as pd
+
+        return pd.Categorical.from_codes(self.codes, list(map(str, self.ids.tolist())))
 
     def to_dict(self) -> dict[Hashable, int]:
         """Return each node's community by the node's name."""

@@ -39,6 +39,11 @@ class Result(ABC):
         return dict(self._params)
 
     @property
+    def ids(self) -> Integers:
+        """The communities' ids, in the order of `sizes`."""
+        return np.arange(len(self))
+
+    @property
     def sizes(self) -> Integers:
         """The number of nodes in each community."""
         return read_only(self._sizes)
@@ -97,4 +102,4 @@ class Result(ABC):
         """
         from coterie.saving import save
 
-        save(self, [path], graph, {} if columns is None else columns)
+        save(self, path, graph, {} if columns is None else columns)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from coterie.core.errors import CoterieError, quoted
+from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
 from coterie.core.options import checked_option
@@ -18,8 +18,9 @@ from coterie.io.column_names import named_ends
 from coterie.io.faults import InputError, reading
 from coterie.io.frames import columns_of, frame_rows, listed_rows, row_place
 from coterie.io.matrices import labelled_matrix_rows, matrix_rows
+from coterie.io.networkx import edge_place, networkx_rows
 from coterie.io.read import read
-from coterie.io.records import Records, attribute_weights, column_weights
+from coterie.io.records import attribute_weights, column_weights
 from coterie.io.request import AUTO, ColumnName, Request, WeightChoice
 from coterie.io.rows import Rows, attribute_array
 from coterie.runtime.threads import Team
@@ -42,7 +43,7 @@ def as_graph(
     bipartite: bool | None = None,
     nodes: Any = None,
 ) -> Graph:
-    """Convert a path, a NetworkX or igraph graph, a matrix, a data frame or a list of edges.
+    """Convert a path, a NetworkX, igraph or AnnData object, a matrix, a frame or a list of edges.
 
     A square array is an adjacency matrix, and any other with two or three columns is a list of
     edges. The options are those of `read`.
@@ -80,9 +81,11 @@ def _rows(graph: Any, request: Request) -> Rows:
     if isinstance(graph, Graph):
         return _own_rows(graph, request)
     if hasattr(graph, "is_multigraph"):
-        return _networkx_rows(graph, request)
+        return networkx_rows(graph, request)
     if hasattr(graph, "get_edgelist"):
         return _igraph_rows(graph, request)
+    if hasattr(graph, "obsp"):
+        return _anndata_rows(graph, request)
     if hasattr(graph, "tocoo"):
         return matrix_rows(graph, request)
     if isinstance(graph, np.ndarray):
@@ -117,13 +120,18 @@ def _own_rows(graph: Graph, request: Request) -> Rows:
     return replace(rows, attributes=dict(graph.attributes), is_two_mode=graph.bipartite)
 
 
-def _networkx_rows(graph: Any, request: Request) -> Rows:
-    records = Records(row_place, _edge_place, list(graph), list(graph.nodes.values()))
-    for source, target, values in graph.edges(data=True):
-        records.sources.append(source)
-        records.targets.append(target)
-        records.edge_values.append(values)
-    return records.rows(graph.is_directed(), request)
+def _anndata_rows(data: Any, request: Request) -> Rows:
+    if "connectivities" not in data.obsp:
+        raise InputError(
+            "it has no obsp['connectivities']; scanpy.pp.neighbors makes them"
+            + f", or pass one of {listed(data.obsp)} as a matrix" * bool(len(data.obsp))
+        )
+    if not data.obs_names.is_unique:
+        twice = data.obs_names[data.obs_names.duplicated()][0]
+        raise InputError(f"{quoted(twice)} names two cells; obs_names_make_unique() mends that")
+    rows = matrix_rows(data.obsp["connectivities"], request, data.obs_names.tolist())
+    columns = {str(name): np.asarray(column) for name, column in data.obs.items()}
+    return replace(rows, attributes={name: array.copy() for name, array in columns.items()})
 
 
 def _igraph_rows(graph: Any, request: Request) -> Rows:
@@ -135,15 +143,11 @@ def _igraph_rows(graph: Any, request: Request) -> Rows:
         Nodes(names if is_named else np.arange(graph.vcount())),
         ends[0::2].copy(),
         ends[1::2].copy(),
-        column_weights(graph.es.attributes(), graph.es.__getitem__, _edge_place, request),
-        _edge_place,
+        column_weights(graph.es.attributes(), graph.es.__getitem__, edge_place, request),
+        edge_place,
         graph.is_directed(),
         attributes=attributes,
     )
-
-
-def _edge_place(edge: int) -> str:
-    return f"edge {edge}"
 
 
 def _array_rows(array: Any, request: Request) -> Rows:

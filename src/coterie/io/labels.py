@@ -51,7 +51,7 @@ def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
 def as_codes(graph: Graph, partition: PartitionLike) -> Indices:
     """Do as `as_labels`, where any numbers up to the count of nodes will do."""
     if isinstance(partition, Partition) and partition.nodes is graph.nodes:
-        return partition.labels.astype(np.uint32)
+        return partition.codes.astype(np.uint32)
     return as_labels(graph, partition)
 
 
@@ -59,7 +59,7 @@ def labels_and_source(graph: Graph, partition: PartitionLike) -> tuple[Indices, 
     """Do as `as_labels`, and return also the partition itself or, for a file, what it holds."""
     source = source_of(graph, partition)
     with _naming_file(graph, partition):
-        return labels_for(graph.nodes, _respelt(source, graph.nodes, partition)), source
+        return labels_for(graph.nodes, respelt(source, graph.nodes, partition)), source
 
 
 def as_memberships(
@@ -68,7 +68,7 @@ def as_memberships(
     """Match communities to a graph, and keep their labels."""
     source = source_of(graph, partition)
     with _naming_file(graph, partition):
-        labelling = labelling_of(_respelt(source, graph.nodes, partition), graph.nodes)
+        labelling = labelling_of(respelt(source, graph.nodes, partition), graph.nodes)
         found = memberships_in(graph.nodes, labelling, may_be_partial)
         if not may_be_partial:
             refuse_misfit(graph.nodes, found, may_overlap)
@@ -77,7 +77,7 @@ def as_memberships(
 
 def file_labelling(path: Source, nodes: Nodes) -> Labelling:
     """Return a file's labels, with names that follow `nodes`."""
-    return labelling_of(_respelt(read_labels(path, nodes), nodes, path), nodes)
+    return labelling_of(respelt(read_labels(path, nodes), nodes, path), nodes)
 
 
 def source_of(graph: Graph, partition: PartitionLike) -> Any:
@@ -95,9 +95,11 @@ def source_of(graph: Graph, partition: PartitionLike) -> Any:
     return read_labels(partition, graph.nodes)
 
 
-def _respelt(source: Any, nodes: Nodes, given: PartitionLike) -> Any:
+def respelt(source: Any, nodes: Nodes, given: PartitionLike) -> Any:
     """A saved result may be for the same graph in a format that spells its numbers as text."""
     if not (is_path(given) and isinstance(source, Result)) or not nodes:
+        return source
+    if np.asarray(nodes).dtype.kind == np.asarray(source.nodes).dtype.kind == "i":
         return source
     return replace(source, nodes=Nodes(matched_names(list(source.nodes), nodes)))
 

@@ -17,7 +17,7 @@ from coterie.io.request import Request
 from coterie.io.roles import choose_weight_attribute
 from coterie.io.rows import Rows, attribute_array
 from coterie.io.weights import floats_from_objects
-from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.arrays import Floats, Indices, Numbers
 
 _SAMPLE = 100
 
@@ -41,10 +41,6 @@ class Records:
             first = next(at for at, node in enumerate(self.ids) if position_of[node] != at)
             cause = f"the node {quoted(self.ids[first])} is declared twice"
             raise InputError(cause, self.node_place(position_of[self.ids[first]]))
-        attributes = {
-            str(name): attribute_array([values.get(name) for values in self.node_values])
-            for name in dict.fromkeys(chain.from_iterable(self.node_values))
-        }
         return Rows(
             Nodes(self.ids),
             self._positions(self.sources, position_of),
@@ -52,7 +48,7 @@ class Records:
             attribute_weights(self.edge_values, self.edge_place, request),
             self.edge_place,
             np.array(directed, np.bool_) if isinstance(directed, list) else directed,
-            attributes=attributes,
+            attributes=node_attributes(self.node_values),
         )
 
     def _positions(self, ends: list[Hashable], position_of: dict[Hashable, int]) -> Indices:
@@ -63,6 +59,14 @@ class Records:
             cause = f"an edge names the node {quoted(node)}, which is not declared"
             cause = "an edge lacks its source or its target" if node is None else cause
             raise InputError(cause, self.edge_place(ends.index(node))) from None
+
+
+def node_attributes(node_values: Sequence[Mapping[Any, Any]]) -> dict[str, Numbers]:
+    """Return a column for each name among the named values of the nodes."""
+    return {
+        str(name): attribute_array([values.get(name) for values in node_values])
+        for name in dict.fromkeys(chain.from_iterable(node_values))
+    }
 
 
 def attribute_weights(

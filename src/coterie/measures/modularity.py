@@ -48,7 +48,7 @@ def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
     """Return what a method found as a result, numbered by size and with its modularity."""
     numbered = numbered_by_size(labels)
     quality = modularity_of_labels(team, graph, numbered.astype(np.uint32))
-    return Partition(graph.nodes, numbered, quality)
+    return Partition(graph.nodes, numbered, quality, checksum=graph.checksum)
 
 
 def modularity_of_labels(team: Team, graph: Graph, labels: Indices, resolution: float = 1) -> float:

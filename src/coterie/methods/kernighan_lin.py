@@ -1,6 +1,5 @@
 """The Kernighan-Lin method."""
 
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +50,7 @@ def kernighan_lin(
     *,
     sizes: tuple[int, int] | None = None,
     initial: PartitionLike | None = None,
+    max_sweeps: int = 1000,
     seed: Seed = 0,
     progress: Progress = False,
 ) -> Partition:
@@ -67,6 +67,7 @@ def kernighan_lin(
         graph: The graph.
         sizes: The number of nodes in each of the two groups.
         initial: A partition to start from. The result is never worse.
+        max_sweeps: The most passes.
         seed: The same seed gives the same result.
         progress: Whether to draw a bar, or a function to call with the stage and its share done.
     """
@@ -84,15 +85,16 @@ def kernighan_lin(
         state = _Pass(is_second, np.empty(node_count), free, *lists)
         # Among many links, the search for the best pair may be long.
         work = 10 * len(links.neighbours) + (len(links.neighbours) // node_count) ** 3
-        for passes in count():
+        for passes in range(max_sweeps):
             report(f"Pass {passes + 1}", 1 - 0.8**passes)
             before, cut = is_second.copy(), cut_weight(links, is_second)
             team.call(work, _swap_pairs, links, state, _NOISE * cut)
             # The cut itself decides, since rounding can make a sum of gains look positive.
             if cut_weight(links, is_second) >= cut:
+                is_second = before
                 break
         report(f"Pass {passes + 1}", 1.0)
-        return scored_partition(team, graph, before.astype(np.uint32))
+        return scored_partition(team, graph, is_second.astype(np.uint32))
 
 
 def _given_sides(labels: Indices, sizes: tuple[int, int] | None) -> Flags:

@@ -1,10 +1,22 @@
 """The Leiden method."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
+from coterie.io.ids import as_flags, codes_for, with_ids
 from coterie.io.labels import PartitionLike, as_labels
+from coterie.limits.fixing import with_fixed_nodes
+from coterie.limits.request import Request
+from coterie.limits.search import LimitedSearch
+from coterie.measures.matching import inherited_ids
 from coterie.measures.modularity import scored_partition
-from coterie.methods.effort import engine_seconds, takes_seconds
+from coterie.methods.effort import Size, engine_seconds, takes_seconds
 from coterie.methods.registry import Resolution, method, takes_negative_weights
 from coterie.multilevel.objective import Objective
 from coterie.multilevel.search import Search
@@ -13,15 +25,23 @@ from coterie.runtime.random import Seed
 from coterie.runtime.threads import Team
 
 
+def _limits_factor(size: Size) -> float:
+    return 10 if size.options.get("k") else 3 if size.options.get("min_size") else 1
+
+
 @method
 @takes_negative_weights
-@takes_seconds(engine_seconds)
+@takes_seconds(lambda size: engine_seconds(size) * _limits_factor(size))
 def leiden(
     graph: Graph,
     *,
     resolution: Resolution = 1.0,
     objective: Objective = "modularity",
+    k: int | None = None,
+    min_size: int | None = None,
+    max_size: int | None = None,
     initial: PartitionLike | None = None,
+    fixed: Any = None,
     iterations: int = 1,
     seed: Seed = 0,
     threads: int | None = None,
@@ -41,13 +61,47 @@ def leiden(
         resolution: Higher values give more and smaller communities; "auto" finds a stable one.
         objective: Modularity, or the Constant Potts Model, in which the resolution is the least
             weight per pair of nodes that holds a community together.
-        initial: A partition to start from. The result is never worse.
+        k: Exactly this many communities. By default, the method chooses.
+        min_size: Smaller communities join their best neighbour. A smaller component stays whole.
+        max_size: No community has more nodes.
+        initial: A partition to start from. Unless it breaks a limit, the result is never worse.
+        fixed: The nodes that keep their initial label: names, a mask, or a file that lists them.
         iterations: How often to climb the levels; -1 goes on until nothing improves.
         seed: The same seed gives the same result.
         threads: How many to use, by default one for each core. It never changes the result.
         progress: Whether to draw a bar, or a function to call with the stage and its share done.
     """
-    start = None if initial is None else as_labels(graph, initial)
+    request = Request(k, min_size, max_size)
     with Team(threads) as team, reporter(progress) as report:
-        labels = Search(graph, objective, resolution, seed, team, report).leiden(start, iterations)
-        return scored_partition(team, graph, labels)
+        search = Search(graph, objective, resolution, seed, team, report)
+        if fixed is not None:
+            return _with_fixed(graph, search, request, initial, fixed, iterations)
+        start = None if initial is None else as_labels(graph, initial)
+        if not any(request):
+            return scored_partition(team, graph, search.leiden(start, iterations))
+        limited = LimitedSearch(search, request)
+        labels = limited.leiden(start, iterations)
+        notes = limited.notes(labels, search.parts(labels))
+        return scored_partition(team, graph, labels).stamped(notes=notes)
+
+
+def _with_fixed(
+    graph: Graph, search: Search, request: Request, initial: Any, fixed: Any, iterations: int
+) -> Partition:
+    """The communities get the ids of `initial`, which need not label the other nodes."""
+    if initial is None and not isinstance(fixed, Mapping):
+        raise CoterieError("fixed needs initial, which gives those nodes their labels.")
+    given, notes = with_ids(graph, fixed if initial is None else initial)
+    if unknown := given.nodes[graph.nodes.positions(given.nodes) < 0]:
+        raise CoterieError(f"initial names {quoted(unknown[0])}, which is not a node.")
+    codes, is_fixed = codes_for(graph.nodes, given), as_flags(graph.nodes, fixed)
+    if blank := graph.nodes[is_fixed & (codes < 0)]:
+        raise CoterieError(f"The node {quoted(blank[0])} is fixed, but initial gives it no label.")
+    limited, labels = with_fixed_nodes(graph, search, request, codes, is_fixed, iterations)
+    found, ids = scored_partition(search.team, graph, labels), np.append(given.ids, -1)[codes]
+    return replace(
+        found,
+        _labels=inherited_ids(given, codes, found.labels, np.flatnonzero(is_fixed)),
+        _params={"initial": tuple(ids.tolist()), "fixed": tuple(graph.nodes[is_fixed])},
+        notes=notes + limited.notes(labels, search.parts(labels)),
+    )

@@ -53,7 +53,7 @@ def method(
         check_k_fits(values.get("k"), graph.n_nodes)
         notes = _choose_resolution(graph, values, given) if _is_auto(values) else ()
         params = {option: value for option, value in values.items() if option not in _UNRECORDED}
-        if values.get("initial") is not None:
+        if values.get("initial") is not None and values.get("fixed") is None:
             values["initial"] = as_labels(graph, values["initial"])
             params["initial"] = tuple(values["initial"].tolist())
         result = function(graph, **values)  # type: ignore[call-arg]

@@ -12,7 +12,7 @@ from coterie.multilevel.level import (
     tally,
 )
 from coterie.runtime.arrays import Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import Groups, group_by
+from coterie.runtime.grouping import Groups, group_by, sum_by
 from coterie.runtime.intrinsics import fetch_add
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_range
@@ -27,7 +27,7 @@ def aggregate(team: Team, tallies: Tallies, level: Level, group: Indices, count:
     """Return the level whose nodes are the groups, which are numbered 0 to `count` - 1."""
     groups = group_by(group, count, identity(len(group)))
     room = level.work * 8 // 7 + _SLAB * (team.size_for(level.work) + 1)
-    coarse = Level(
+    coarse = level._replace(
         start=new_indices(count),
         stop=new_indices(count),
         neighbours=new_indices(room),
@@ -35,6 +35,7 @@ def aggregate(team: Team, tallies: Tallies, level: Level, group: Indices, count:
         weight_step=1,
         mass=np.zeros(count, level.mass.dtype),
         work=0,
+        loads=sum_by(group, count, level.loads) if len(level.loads) else level.loads,
     )
     counters = team.run(level.work, _aggregate, tallies, level, group, groups, coarse)
     return coarse._replace(work=int(counters[FINISHED]))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.core.adjacency import Adjacency, weight_of
-from coterie.runtime.arrays import Index, Indices, Numbers
+from coterie.runtime.arrays import Index, Indices, Integers, Numbers
 from coterie.runtime.intrinsics import add_and_tell_if_first, prefetch
 from coterie.runtime.jit import inlined
 
@@ -14,6 +14,7 @@ _ROWS_AHEAD = 6
 _LABELS_AHEAD, _TALLIES_AHEAD = 3, 1
 # From here on, arrays with an entry for each node outgrow the processor's caches.
 _UNCACHED_NODES = 2**19
+PINNED = 2**32
 
 
 class Level(NamedTuple):
@@ -33,12 +34,25 @@ class Level(NamedTuple):
     mass: Numbers
     # The number of edge ends.
     work: int
+    # Empty without limits. Otherwise each node's number of original nodes, plus `PINNED` if some
+    # are fixed. No community may pass `most` or hold two pins; no move leaves one below `least`.
+    loads: Integers = np.empty(0, np.int64)
+    most: int = 0
+    least: int = 0
 
 
 def level_of(links: Adjacency, mass: Numbers) -> Level:
     """Return a level that shares the arrays of symmetric rows."""
     offsets, neighbours, weights, weight_step = links
     return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
+
+
+def edges_of(level: Level) -> tuple[Integers, Indices, Numbers]:
+    """Return the source, target and weight of each edge, at both ends."""
+    degrees = level.stop.astype(np.int64) - level.start
+    sources = np.repeat(np.arange(len(degrees)), degrees)
+    edges = np.arange(len(sources)) + (level.stop - degrees.cumsum())[sources]
+    return sources, level.neighbours[edges], level.weights[edges * level.weight_step]
 
 
 class Tallies(NamedTuple):
@@ -60,6 +74,12 @@ def new_tallies(level: Level, workers: int) -> Tallies:
 def expected(mass: Any, other_mass: Any) -> Any:
     """Return the weight that the null model puts between two masses, real or complex."""
     return (mass * other_mass).real
+
+
+@inlined
+def fits(level: Level, load: int) -> bool:
+    """Tell whether a community may have this load."""
+    return load < 2 * PINNED and load & (PINNED - 1) <= level.most
 
 
 @inlined

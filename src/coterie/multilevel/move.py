@@ -11,9 +11,11 @@ import numpy as np
 
 from coterie.core.adjacency import weight_of
 from coterie.multilevel.level import (
+    PINNED,
     Level,
     Tallies,
     expected,
+    fits,
     look_ahead,
     prefetch_by_label,
     prefetch_labels,
@@ -45,6 +47,7 @@ class _State(NamedTuple):
     # Labels run to twice the node count: a node leaves for `node_count + node` to be alone.
     community: Indices
     total_mass: Numbers
+    total_load: Integers
     on_boundary: Flags
     # The gain of the latest sweep, and of all before it.
     gains: Floats
@@ -90,6 +93,7 @@ def move_nodes(
         resolution,
         community,
         sum_by(community, 2 * node_count, level.mass),
+        sum_by(community, 2 * node_count, level.loads) if len(level.loads) else level.loads,
         on_boundary,
         np.zeros(2),
         disturbed,
@@ -221,12 +225,14 @@ def _best_community(
 
     mass = level.mass[node] * state.resolution
     best, best_surplus, best_weight = np.uint32(level.mass.size + node), 0.0, 0.0
+    if level.least:  # no community may start
+        best, best_surplus = current, -np.inf
     for position in range(met):
         label = labels_met[position]
         weight = np.float64(weight_to[label])
         weight_to[label] = 0
         surplus = weight - expected(mass, state.total_mass[label])
-        if surplus > best_surplus and label != current:
+        if surplus > best_surplus and label != current and _may_move(level, state, node, label):
             best, best_surplus, best_weight = label, surplus, weight
 
     current_surplus = current_weight - expected(mass, state.total_mass[current] - level.mass[node])
@@ -234,6 +240,14 @@ def _best_community(
         abs(current_weight) + abs(best_weight) + abs(expected(mass, state.total_mass[current]))
     )
     return best if best_surplus - current_surplus > noise else current, best_weight - current_weight
+
+
+@inlined
+def _may_move(level: Level, state: _State, node: int, target: int) -> bool:
+    if not level.loads.size:
+        return True
+    left = (state.total_load[state.community[node]] - level.loads[node]) & (PINNED - 1)
+    return left >= level.least and fits(level, state.total_load[target] + level.loads[node])
 
 
 @inlined
@@ -266,7 +280,10 @@ def _apply(
             weight_gained = weight_gained_by(level, state.community, node, target)
         mass_gained = state.total_mass[target] - (state.total_mass[current] - mass)
         gain = weight_gained - expected(mass * state.resolution, mass_gained)
-        if gain > 0:
+        if gain > 0 and _may_move(level, state, node, target):
+            if level.loads.size:
+                state.total_load[current] -= level.loads[node]
+                state.total_load[target] += level.loads[node]
             state.community[node] = target
             state.total_mass[current] -= mass
             state.total_mass[target] += mass

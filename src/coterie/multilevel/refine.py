@@ -3,7 +3,15 @@
 import numpy as np
 
 from coterie.core.adjacency import weight_of
-from coterie.multilevel.level import Level, Tallies, expected, look_ahead, prefetch_labels, tally
+from coterie.multilevel.level import (
+    Level,
+    Tallies,
+    expected,
+    fits,
+    look_ahead,
+    prefetch_labels,
+    tally,
+)
 from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, identity
 from coterie.runtime.grouping import Groups
 from coterie.runtime.jit import kernel
@@ -26,7 +34,7 @@ def refine(
     group = identity(len(community))
     is_alone = np.ones(len(community), np.bool_)
     arguments = level, resolution, community, communities, group, level.mass.copy(), is_alone
-    team.run(level.work, _refine, tallies, *arguments)
+    team.run(level.work, _refine, tallies, *arguments, level.loads.copy())
     return group
 
 
@@ -42,6 +50,7 @@ def _refine(
     group: Indices,
     group_mass: Numbers,
     is_alone: Flags,
+    group_load: Integers,
 ) -> None:
     weight_to, labels_met = tallies.weight_to[worker], tallies.labels_met[worker]
     while True:
@@ -69,9 +78,13 @@ def _refine(
             for label in labels_met[:met]:
                 gain = weight_to[label] - expected(mass, group_mass[label])
                 weight_to[label] = 0
-                if gain > best_gain:
+                if gain > best_gain and (
+                    not group_load.size or fits(level, group_load[label] + level.loads[node])
+                ):
                     best, best_gain = label, gain
             if best != node:
                 group[node] = best
                 group_mass[best] += level.mass[node]
+                if group_load.size:
+                    group_load[best] += level.loads[node]
                 is_alone[best] = False

@@ -16,8 +16,8 @@ from coterie.multilevel.objective import Objective, finest_level, has_allies
 from coterie.multilevel.order import Order, visiting_order
 from coterie.multilevel.refine import refine
 from coterie.multilevel.split import are_stray, connected_parts
-from coterie.runtime.arrays import Flags, Indices, identity, new_indices
-from coterie.runtime.grouping import group_by, renumber
+from coterie.runtime.arrays import Flags, Indices, Integers, identity, new_indices
+from coterie.runtime.grouping import group_by, renumber, sum_by
 from coterie.runtime.progress import Report
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
@@ -60,32 +60,32 @@ class Search:
         team: Team,
         report: Report,
     ) -> None:
-        self._resolution = resolution
+        self.resolution = resolution
         self._total_weight = graph.absolute_weight
         self._streams = random_streams(seed)
-        self._team = team
-        self._report = report
-        self._finest = finest_level(graph, objective)
+        self.team = team
+        self.report = report
+        self.level = finest_level(graph, objective)
         self._has_allies = has_allies(graph, objective)
-        self._tallies = new_tallies(self._finest, team.size_for(self._finest.work))
+        self._tallies = new_tallies(self.level, team.size_for(self.level.work))
         self._iteration, self._gain = 0, 0.0
-        self._stage = "Finding communities"
+        self._stage, self._refines_locally = "Finding communities", False
 
     def leiden(self, initial: Indices | None, iterations: int) -> Indices:
         """Return communities no worse than `initial`, which are connected unless there are foes."""
-        finest = self._finest
+        finest = self.level
         order = self._order(finest)
         community = self._sketch(order) if initial is None else initial
         for iteration in self._iterations(iterations):
             order = self._order(finest) if iteration else order
             community = self._up_and_down(finest, order, community, _FINEST_TOLERANCE)
             if not self._has_allies:
-                community = self._connected(community)
+                community = self.connected(community)
         return community
 
     def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:
         """Return the nested levels of the last iteration that gained anything, finest first."""
-        finest = self._finest
+        finest = self.level
         levels: list[Indices] = []
         community = identity(len(finest.mass)) if initial is None else initial
         for _ in self._iterations(iterations):
@@ -97,6 +97,13 @@ class Search:
             community = levels[-1].copy()
         return levels
 
+    def revised(self, initial: Indices) -> Indices:
+        """Return one iteration's communities, which may be in pieces, with an eye for splits."""
+        search = copy(self)
+        # With low degrees first, the two ends of a bridge are taken before they can pair up.
+        search._refines_locally, search._iteration = True, 1
+        return search._up_and_down(self.level, self._order(self.level), initial, _FINEST_TOLERANCE)
+
     def finished(self, community: Indices, iterations: int) -> Indices:
         """Do as `leiden`, after even the moves that gain too little for it to wait for."""
         return self.leiden(self.equilibrium(community), iterations)
@@ -104,21 +111,21 @@ class Search:
     def equilibrium(self, community: Indices) -> Indices:
         """Move single nodes, in place, until none gains by moving."""
         renumber(community, 2 * len(community))
-        order, earlier = self._order(self._finest), -1.0
+        order, earlier = self._order(self.level), -1.0
         while self._gain - earlier > _STABLE_TOLERANCE * self._total_weight or earlier < 0:
-            self._report(self._stage, 1.0)
+            self.report(self._stage, 1.0)
             earlier = self._gain
-            self._move(self._finest, order, 0.0, community, np.ones(len(community), np.bool_))
+            self._move(self.level, order, 0.0, community, np.ones(len(community), np.bool_))
         return community
 
     def annealed(self, community: Indices, hottest: float, coldest: float, work: int) -> Indices:
         """Anneal in place, for as many sweeps as this many visits to edges allow."""
-        level = self._finest
+        level = self.level
         sweeps = min(work // (level.work + 8 * len(community)), _MOST_ANNEALING_SWEEPS)
         temperatures = coldest + (hottest - coldest) * np.linspace(1, 0, sweeps // 4) ** 2
         anneal(
             level,
-            new_chain(level, self._resolution, next(self._streams), community),
+            new_chain(level, self.resolution, self.next_stream(), community),
             temperatures,
             4,
         )
@@ -127,14 +134,38 @@ class Search:
 
     def on_groups(self, group: Indices, count: int) -> "Search":
         """Return the same search on the graph whose nodes are these groups."""
-        coarse = copy(self)
-        coarse._finest = aggregate(self._team, self._tallies, self._finest, group, count)
-        return coarse
+        coarse = aggregate(self.team, self._tallies, self.level, group, count)
+        return self.on_level(coarse, self._total_weight)
+
+    def on_level(self, level: Level, total_weight: float) -> "Search":
+        """Return the same search on another level, which is no larger."""
+        other = copy(self)
+        other.level, other._total_weight = level, total_weight
+        return other
+
+    def with_loads(self, loads: Integers, most: int) -> "Search":
+        """Return the same search, in which no community's load passes a cap."""
+        return self.on_level(self.level._replace(loads=loads, most=most), self._total_weight)
+
+    def at_least(self, least: int) -> "Search":
+        """Return a search with loads, in which no move starts a community or leaves one smaller."""
+        return self.on_level(self.level._replace(least=least), self._total_weight)
+
+    def parts(self, community: Indices) -> Indices:
+        """Return the connected pieces of the communities, numbered by first appearance."""
+        count = int(community.max(initial=0)) + 1
+        part = connected_parts(self.team, self.level, community, count)
+        renumber(part, count + len(part))
+        return part
+
+    def next_stream(self) -> int:
+        """Return a new key for random numbers."""
+        return next(self._streams)
 
     def at_resolution(self, resolution: float) -> "Search":
         """Return the same search at another resolution."""
         other = copy(self)
-        other._resolution = resolution
+        other.resolution = resolution
         return other
 
     def _iterations(self, iterations: int) -> Iterator[int]:
@@ -150,14 +181,14 @@ class Search:
 
     def _sketch(self, order: Order) -> Indices:
         """Return a first partition, from a search over small groups of nodes."""
-        finest, self._stage = self._finest, "Sketching communities"
-        self._report(self._stage, 0.0)
+        finest, self._stage = self.level, "Sketching communities"
+        self.report(self._stage, 0.0)
         group = identity(len(finest.mass))
-        resolution = self._resolution * _SKETCH_RESOLUTION_FACTOR
+        resolution = self.resolution * _SKETCH_RESOLUTION_FACTOR
         stop, everyone = Stop(_SKETCH_SWEEPS, 0.0), np.ones(len(group), np.bool_)
-        move_nodes(self._team, self._tallies, finest, order, resolution, stop, group, everyone)
+        move_nodes(self.team, self._tallies, finest, order, resolution, stop, group, everyone)
         group_count = renumber(group, 2 * len(group))
-        coarse = aggregate(self._team, self._tallies, finest, group, group_count)
+        coarse = aggregate(self.team, self._tallies, finest, group, group_count)
         community = identity(group_count)
         tolerance = _FINEST_TOLERANCE * _TIGHTENING
         return self._up_and_down(coarse, self._order(coarse), community, tolerance).take(group)
@@ -171,7 +202,7 @@ class Search:
         while steps:
             step = steps.pop()
             community, on_boundary = community.take(step.group), on_boundary.take(step.group)
-            self._report(self._stage, 0.75 + 0.25 * 0.5 ** (len(steps) + 1))
+            self.report(self._stage, 0.75 + 0.25 * 0.5 ** (len(steps) + 1))
             self._move(step.level, step.order, _DESCENT_TOLERANCE, community, on_boundary)
         return community
 
@@ -187,7 +218,7 @@ class Search:
         """Climb until each node is a community. Return the steps, and the top's boundary flags."""
         steps: list[_Step] = []
         while True:
-            self._report(self._stage, 0.75 * (1 - 0.6 ** len(steps)))
+            self.report(self._stage, 0.75 * (1 - 0.6 ** len(steps)))
             node_count = len(community)
             on_boundary = np.ones(node_count, np.bool_)
             community_count = self._move(level, order, tolerance, community, on_boundary)
@@ -198,31 +229,32 @@ class Search:
             if refining:
                 group, group_count = self._refine(level, order, community, community_count)
             steps.append(_Step(level, order, group))
-            level = aggregate(self._team, self._tallies, level, group, group_count)
+            level = aggregate(self.team, self._tallies, level, group, group_count)
             order = self._order(level)
             community, finer_community = new_indices(group_count), community
             community[group] = finer_community
             tolerance = max(tolerance * _TIGHTENING, _COARSEST_TOLERANCE)
 
-    def _connected(self, community: Indices) -> Indices:
+    def connected(self, community: Indices) -> Indices:
         """Split what the way down has disconnected, and let the smaller pieces join neighbours."""
-        finest, community_count = self._finest, int(community.max(initial=0)) + 1
-        part = connected_parts(self._team, finest, community, community_count)
-        part_count = renumber(part, community_count + len(part))
+        finest, community_count = self.level, int(community.max(initial=0)) + 1
+        part = self.parts(community)
+        part_count = int(part.max(initial=0)) + 1
         if part_count == community_count:
             return part
         is_stray = are_stray(community, part, part_count)
         # With only the strays' edges, the level is quick to build and nothing else can move.
         stop = np.where(is_stray.take(part), finest.stop, finest.start)
         strays = finest._replace(stop=stop, work=int((stop - finest.start).sum()))
-        parts = aggregate(self._team, self._tallies, strays, part, part_count)
+        parts = aggregate(self.team, self._tallies, strays, part, part_count)
         as_one = np.zeros(part_count, np.uint32)
         everyone = group_by(as_one, 1, identity(part_count))
-        joined = refine(self._team, self._tallies, parts, self._resolution, as_one, everyone)
+        joined = refine(self.team, self._tallies, parts, self.resolution, as_one, everyone)
+        renumber(joined, part_count)
         return joined.take(part)
 
     def _order(self, level: Level) -> Order:
-        return visiting_order(level, next(self._streams))
+        return visiting_order(level, self.next_stream())
 
     def _move(
         self, level: Level, order: Order, tolerance: float, community: Indices, on_boundary: Flags
@@ -230,7 +262,7 @@ class Search:
         """Move nodes, renumber the communities, and return their count."""
         stop = Stop(_MOST_SWEEPS, tolerance * self._total_weight)
         self._gain += move_nodes(
-            self._team, self._tallies, level, order, self._resolution, stop, community, on_boundary
+            self.team, self._tallies, level, order, self.resolution, stop, community, on_boundary
         )
         return renumber(community, 2 * len(community))
 
@@ -241,7 +273,12 @@ class Search:
         # iteration goes the other way, to offer groups that the last one did not.
         nodes = order.nodes if self._iteration % 2 else order.nodes[::-1].copy()
         communities = group_by(community, community_count, nodes)
-        group = refine(self._team, self._tallies, level, self._resolution, community, communities)
+        if self._refines_locally:
+            # Under its own null model, the halves of a community that has split do not join.
+            masses = np.abs(sum_by(community, community_count, level.mass))
+            scales = np.sqrt(masses.sum() / np.where(masses > 0, masses, np.inf))
+            level = level._replace(mass=level.mass * scales.take(community))
+        group = refine(self.team, self._tallies, level, self.resolution, community, communities)
         group_count = renumber(group, len(group))
         # If no two nodes gain by joining, the next level would be this one again.
         return (group, group_count) if group_count < len(group) else (community, community_count)

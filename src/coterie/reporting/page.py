@@ -153,10 +153,14 @@ def _notes(graph: Graph) -> list[str]:
 
 def _call_of(result: Result) -> str:
     options = [
-        f"{name}={'...' if name in ('initial', 'features') else repr(value)}"
+        f"{name}={'...' if name in ('initial', 'fixed', 'features') else repr(value)}"
         for name, value in result.params.items()
         if value is not None
     ]
+    if result.method == "update":
+        return f"co.update({', '.join(['graph', 'previous', *options])})"
+    if result.method == "hierarchy":
+        return f"co.hierarchy({', '.join(['graph', *options])})"
     return f"co.detect({', '.join(['graph', repr(result.method), *options])})"
 
 

@@ -34,6 +34,18 @@ def renumber(labels: Indices, bound: int) -> int:
     return _renumber(labels, new_indices(bound))
 
 
+def cut_by(labels: Indices, others: Indices) -> int:
+    """Number the pairs of two labellings 0, 1, ..., in place of the first; return their count."""
+    bound = int(labels.max(initial=0)) + 1
+    # Most items are in the pair of their label's last item, and need no sorting.
+    usual = new_indices(bound)
+    usual[labels] = others
+    odd = np.flatnonzero(usual.take(labels) != others)
+    pairs = others[odd].astype(np.int64) * bound + labels[odd]
+    labels[odd] = bound + np.unique(pairs, return_inverse=True)[1]
+    return renumber(labels, bound + len(odd))
+
+
 def sum_by(labels: Indices, label_count: int, values: Numbers) -> Numbers:
     """Return the sum of the values with each label."""
     sums = np.zeros(label_count, values.dtype)

@@ -8,6 +8,7 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.measures.modularity import scored_partition
 from coterie.runtime.arrays import Indices, Numbers, identity
+from coterie.runtime.grouping import cut_by
 from coterie.runtime.progress import Report
 from coterie.runtime.random import random_streams
 from coterie.runtime.threads import Team
@@ -36,9 +37,7 @@ def best_clustering(
     def attempt(count: int) -> Partition:
         report(f"Trying {count} clusters", 0.9)
         labels = labels_for(count)
-        if len(tried[1]) > 1:  # no community gains by spanning components
-            pairs = labels.astype(np.int64) * len(tried[1]) + component
-            labels = np.unique(pairs, return_inverse=True)[1].astype(np.uint32)
+        cut_by(labels, component)  # no community gains by spanning components
         return scored_partition(team, graph, labels)
 
     def best() -> int:

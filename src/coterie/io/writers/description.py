@@ -11,7 +11,7 @@ from coterie.core.cover import Cover, cover_of
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
-from coterie.core.partition import Partition
+from coterie.core.partition import History, Partition
 from coterie.core.result import Result
 from coterie.io.faults import InputError
 from coterie.io.formats.node_link import json_name
@@ -58,6 +58,10 @@ def _taken_apart(result: Result) -> tuple[dict[str, Any], dict[str, Any]]:
     columns |= {f"level_{at}": level.labels for at, level in enumerate(result.levels)}
     description["modularity"] = _nullable(result.modularity)
     description["level_modularities"] = [_nullable(level.modularity) for level in result.levels]
+    if result.checksum:
+        description["graph_checksum"] = result.checksum
+    if result.history:
+        description |= result.history._asdict()
     if result.converged is not None:
         description["converged"] = result.converged
     if result.dendrogram:
@@ -77,15 +81,19 @@ def put_together(description: Mapping[str, Any], columns: Columns) -> Result:
             f"it has format version {quoted(description['version'])}, and this release reads "
             f"version {FORMAT_VERSION}; upgrade coterie"
         )
-    nodes = Nodes(map(json_name, columns["node"]))
-    if len(set(nodes)) < len(nodes):
+    names = list(columns["node"])
+    kinds = set(map(type, names))
+    names = names if kinds in ({int}, {str}) else list(map(json_name, names))
+    is_numbered = kinds == {int} and max(map(abs, names)) < 2**63
+    nodes = Nodes(np.array(names, np.int64) if is_numbered else names)
+    if len(set(names)) < len(names):
         raise InputError("it lists a node twice")
     params = {
         name: json_name(value) if isinstance(value, list) else value
         for name, value in description["params"].items()
     }
     if "initial" in columns:
-        params["initial"] = tuple(_labels(columns, "initial", nodes).tolist())
+        params["initial"] = tuple(_labels(columns, "initial", nodes, -1).tolist())
     result = (
         _cover(columns["community"], nodes)
         if description["format"] == COVER
@@ -103,9 +111,10 @@ def _score(value: Any) -> float:
     return math.nan if value is None else float(value)
 
 
-def _labels(columns: Columns, name: str, nodes: Nodes) -> Integers:
+def _labels(columns: Columns, name: str, nodes: Nodes, least: int = 0) -> Integers:
     values = columns[name]
-    if len(values) != len(nodes) or not all(type(v) is int and 0 <= v < len(nodes) for v in values):
+    is_whole = set(map(type, values)) <= {int} and least <= min(values, default=0)
+    if len(values) != len(nodes) or not is_whole or max(values, default=0) >= 2**63:
         raise InputError(f"the column {name!r} does not hold a label for each node")
     return np.array(values, np.int64)
 
@@ -123,6 +132,15 @@ def _partition(description: Mapping[str, Any], columns: Columns, nodes: Nodes) -
         levels,
         _dendrogram(description["unmerged_modularity"], columns, nodes) if has_merges else None,
         description.get("converged"),
+        _history(description, columns) if "events" in description else None,
+        description.get("graph_checksum"),
+    )
+
+
+def _history(description: Mapping[str, Any], columns: Columns) -> History:
+    events = {str(name): list(values) for name, values in description["events"].items()}
+    return History(
+        events, max(int(description["next_id"]), max(columns["community"], default=-1) + 1)
     )
 
 

@@ -7,11 +7,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
+import numpy as np
+
 from coterie.core.errors import quoted
+from coterie.core.nodes import Nodes
 from coterie.core.table import Table, values_of
 from coterie.io.faults import InputError
 from coterie.io.spreadsheet_text import guarded
+from coterie.io.writers.saved import name_column
 
+TABLE_EXTENSIONS = (".parquet", ".csv", ".tsv")
 _EXCEL_ROWS = 2**20
 _EXCEL_CHARACTERS = 32_767
 # Unquoted, these would be read back as a comment, without their blanks, or in pieces.
@@ -43,6 +48,18 @@ def write_csv(file: IO[bytes], table: Table, delimiter: str = ",") -> None:
     quoting: Any = csv.QUOTE_NONNUMERIC if needs_quotes else csv.QUOTE_MINIMAL
     csv.writer(text, quoting=quoting, **dialect).writerows(zip(*columns.values(), strict=True))
     file.write(text.getvalue().encode(errors="backslashreplace"))
+
+
+def write_table(table: Table, file: IO[bytes], extension: str) -> None:
+    """Write a plain table of numbers, but for its column `node`, as CSV, TSV or Parquet."""
+    if extension == ".parquet":
+        import pyarrow as pa
+        from pyarrow import parquet
+
+        columns = table | {"node": name_column(Nodes(np.asarray(table["node"])))[0]}
+        parquet.write_table(pa.table(columns), file, use_dictionary=False)
+    else:
+        write_csv(file, table, "," if extension == ".csv" else "\t")
 
 
 def write_excel(file: IO[bytes], sheets: Mapping[str, Table]) -> None:

@@ -9,8 +9,7 @@ from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.core.table import Table
 from coterie.io.faults import InputError
-from coterie.io.writers.saved import name_column
-from coterie.io.writers.tables import names_as_text, write_csv
+from coterie.io.writers.tables import names_as_text, write_table
 from coterie.runtime.arrays import Numbers
 
 WORD2VEC_EXTENSIONS = (".txt", ".emb", ".vec", ".w2v")
@@ -29,16 +28,10 @@ def write_vectors(nodes: Nodes, vectors: Numbers, file: IO[bytes], extension: st
     """Write to an open file, in the format of an extension."""
     if extension == ".npy":
         np.save(file, vectors)
-    elif extension == ".parquet":
-        import pyarrow as pa
-        from pyarrow import parquet
-
-        table = pa.table(vector_table(nodes, vectors) | {"node": name_column(nodes)[0]})
-        parquet.write_table(table, file, use_dictionary=False)
     elif extension in WORD2VEC_EXTENSIONS:
         _write_word2vec(file, _words(nodes), vectors)
     else:
-        write_csv(file, vector_table(nodes, vectors), "," if extension == ".csv" else "\t")
+        write_table(vector_table(nodes, vectors), file, extension)
 
 
 def _words(nodes: Nodes) -> list[str]:

@@ -1,0 +1,245 @@
+"""Leiden within limits, and the hierarchy."""
+
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+from graphs import H, P, are_connected, groups, multigraphs, planted, signed_graphs, two_mode_graphs
+from hypothesis import given
+from hypothesis import strategies as st
+
+import coterie as co
+from coterie.cli.main import main
+
+KARATE, LES_MISERABLES = co.datasets.karate(), co.datasets.les_miserables()
+
+
+def components_of(graph):
+    return list(nx.connected_components(graph.to_networkx().to_undirected()))
+
+
+@pytest.mark.parametrize(
+    "graph", [nx.star_graph(12), nx.complete_graph(60), KARATE, LES_MISERABLES]
+)
+def test_the_cap_is_hard(graph):
+    found = co.leiden(graph, max_size=5)
+    assert found.sizes.max() <= 5
+    assert are_connected(co.as_graph(graph), found)
+
+
+@given(multigraphs(30), st.integers(1, 8), st.booleans())
+def test_a_cap_alone_keeps_communities_connected(network, most, starts_as_one):
+    graph = co.as_graph(network)
+    found = co.leiden(graph, max_size=most, initial=[0] * len(network) if starts_as_one else None)
+    assert found.sizes.max() <= most
+    assert are_connected(graph, found)
+
+
+@given(multigraphs(30), st.data())
+def test_an_exact_count_is_connected_unless_there_are_more_components(network, data):
+    graph, k = co.as_graph(network), data.draw(st.integers(1, len(network)))
+    found = co.leiden(graph, k=k)
+    assert len(found) == k
+    assert are_connected(graph, found) == (k >= len(components_of(graph))) == (not found.notes)
+
+
+@given(multigraphs(30), st.integers(2, 9))
+def test_small_groups_join_a_neighbour_and_small_components_stay(network, least):
+    graph = co.as_graph(network)
+    found, small = (
+        co.leiden(graph, min_size=least),
+        [c for c in components_of(graph) if len(c) < least],
+    )
+    assert groups(own for own in found if len(own) < least) == groups(small)
+    assert are_connected(graph, found)
+    assert any("smaller than min_size" in note for note in found.notes) == bool(small)
+
+
+@given(multigraphs(24) | signed_graphs(24) | two_mode_graphs(24), st.data())
+def test_any_limits_are_met_or_refused_exactly_when_no_sizes_add_up(network, data):
+    graph = co.as_graph(network)
+    k, least, most = (data.draw(st.none() | st.integers(1, top)) for top in (graph.n_nodes, 6, 12))
+    options = {"k": k, "min_size": least, "max_size": most}
+    least, most = least or 1, most or 99
+    linked = graph if not graph.signed else None
+    small = [own for own in components_of(linked) if len(own) < least] if linked else None
+    try:
+        found = co.leiden(graph, **options)
+    except co.CoterieError:
+        if small is not None:
+            rest = graph.n_nodes - sum(map(len, small))
+            counts = [k - len(small)] if k else range(rest + 1)
+            assert least > most or not any(
+                count * least <= rest <= count * most for count in counts
+            )
+        return
+    assert len(found) == (k or len(found))
+    assert found.sizes.max() <= most
+    if small is not None:
+        assert groups(own for own in found if len(own) < least) == groups(small)
+        assert are_connected(graph, found) != any("pieces" in note for note in found.notes)
+    assert co.detect(graph, found.method, **found.params) == found
+
+
+@pytest.mark.parametrize(
+    ("graph", "options"),
+    [
+        (nx.path_graph(60), {"min_size": 6, "max_size": 6}),
+        (nx.cycle_graph(40), {"k": 4, "max_size": 10}),
+        (nx.grid_2d_graph(20, 20), {"k": 8, "max_size": 52}),
+        (nx.grid_2d_graph(20, 20), {"min_size": 18, "max_size": 22}),
+        (nx.complete_graph(12), {"k": 3, "min_size": 4}),
+        (KARATE, {"k": 2, "max_size": 17}),
+        (KARATE, {"min_size": 4, "max_size": 10}),
+        (LES_MISERABLES, {"min_size": 8, "max_size": 16}),
+    ],
+)
+def test_tight_limits_leave_communities_connected_where_they_can_be(graph, options):
+    found = co.leiden(graph, **options)
+    assert options.get("min_size", 1) <= found.sizes.min()
+    assert found.sizes.max() <= options.get("max_size", 99)
+    assert are_connected(co.as_graph(graph), found)
+
+
+@pytest.mark.parametrize(("k", "best"), [(2, 0.3718), (3, 0.4020), (4, 0.4198)])
+def test_an_exact_count_reaches_the_best_known_modularity(k, best):
+    assert co.leiden(KARATE, k=k).modularity == pytest.approx(best, abs=1e-4)
+
+
+@pytest.mark.parametrize("options", [{"k": 40}, {"max_size": 50}, {"min_size": 50, "max_size": 50}])
+def test_limits_that_the_truth_meets_give_the_truth(options):
+    graph, truth = co.generate.planted(2000, k=40, average_degree=12, mixing=0.15)
+    assert co.ami(co.leiden(graph, **options), truth) > 0.98
+
+
+@pytest.mark.parametrize("k", [2, 7, 20, 300])
+def test_an_exact_count_on_a_large_sparse_graph(k):
+    graph = co.as_graph(nx.powerlaw_cluster_graph(20_000, 2, 0.6, seed=0))
+    found = co.leiden(graph, k=k)
+    assert (len(found), co.score(graph, found).disconnected_share) == (k, 0)
+
+
+@pytest.mark.parametrize("options", [{"k": 30}, {"min_size": 20, "max_size": 45}])
+def test_limits_do_not_depend_on_threads_or_scale(options):
+    matrix = co.as_graph(planted(10_000, 100_000)).to_scipy()
+    found = co.leiden(matrix, threads=1, **options)
+    assert found == co.leiden(matrix, threads=8, **options)
+    assert np.array_equal(found.labels, co.leiden(matrix * 2.0**-700, **options).labels)
+
+
+@given(multigraphs(20), st.data())
+def test_fixed_nodes_keep_their_labels(network, data):
+    labels = st.sampled_from([0, 3, 7, 10**12])
+    initial = {node: data.draw(labels) for node in network}
+    fixed = data.draw(st.sets(st.sampled_from(list(network))))
+    limits = {
+        "k": data.draw(st.none() | st.integers(1, len(network))),
+        "max_size": data.draw(st.none() | st.integers(2, 9)),
+        "min_size": data.draw(st.none() | st.integers(1, 2)),
+    }
+    try:
+        found = co.leiden(network, initial=initial, fixed=fixed, **limits)
+    except co.CoterieError:
+        assert any(limits.values())
+        return
+    assert all(found.to_dict()[node] == initial[node] for node in fixed)
+    assert (len(found), True) == (
+        limits["k"] or len(found),
+        found.sizes.max() <= (limits["max_size"] or 99),
+    )
+    assert found.modularity == pytest.approx(nx.community.modularity(network, found), abs=1e-12)
+    assert co.detect(network, "leiden", **found.params) == found
+
+
+def test_a_few_labelled_nodes_name_their_communities(tmp_path):
+    found = co.leiden(KARATE, fixed={0: 10, 33: 20}, k=2)
+    assert (found.ids.tolist(), 0 in found[10], 33 in found[20]) == ([10, 20], True, True)
+    assert found.modularity == pytest.approx(0.3718, abs=1e-4)
+    for name in ("found.json", "found.parquet"):
+        found.save(tmp_path / name)
+        assert co.load(tmp_path / name) == found
+    by_club = co.leiden(KARATE, initial="club", fixed=np.arange(34) % 33 == 0)
+    assert "0, 1, ... stand for 'Mr. Hi', 'Officer'" in by_club.notes[0]
+    assert by_club.labels[[0, 33]].tolist() == [0, 1]
+
+
+def test_fixed_nodes_are_kept_apart_and_together_against_the_edges():
+    apart = co.leiden(H, initial=[0, 1, 0, 0, 2, 2, 2], fixed=[0, 1])
+    assert apart.labels[:2].tolist() == [0, 1]
+    ring = co.as_graph(nx.ring_of_cliques(8, 5))
+    together = co.leiden(ring, fixed={2: 5, 17: 5})
+    assert {2, 17} <= together[5]
+    assert are_connected(ring, together)
+    assert "in several pieces" in co.leiden(ring, fixed={2: 5, 17: 5}, max_size=6).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"k": 2, "max_size": 3}, "k is 2, but 7 nodes need 3 at max_size 3"),
+        ({"k": 3, "min_size": 3}, "k is 3, but with min_size 3, there can be at most 2"),
+        ({"min_size": 4, "max_size": 3}, "more than max_size"),
+        ({"min_size": 4, "max_size": 5}, "No communities of 4 to 5 nodes add up to 7 nodes"),
+        ({"max_size": 0}, "max_size must be"),
+        ({"fixed": [0]}, "fixed needs initial"),
+        ({"fixed": [9], "initial": P}, "fixed names 9, which is not a node"),
+        ({"fixed": [True], "initial": P}, "1 flag, but the graph has 7 nodes"),
+        ({"fixed": [1], "initial": {0: 0}}, "1 is fixed, but initial gives it no label"),
+        ({"fixed": [0, 1, 2], "initial": P, "max_size": 2}, "3 fixed nodes share a label"),
+        ({"fixed": [0, 6], "initial": P, "k": 1}, "the fixed nodes have 2 labels"),
+    ],
+)
+def test_a_request_that_cannot_be_met_says_why(options, cause):
+    with pytest.raises(co.CoterieError, match=cause):
+        co.leiden(H, **options)
+
+
+def test_limits_on_the_command_line(write, capsys):
+    initial, fixed = (
+        write("node,community\nValjean,7\nJavert,4\n"),
+        write("Valjean\nJavert\n", "fixed.txt"),
+    )
+    limits = ["-k", "5", "--min-size", "8", "--max-size", "25", "--initial", str(initial)]
+    for listing in (str(fixed), "Valjean, Javert"):
+        assert main(["detect", "les-miserables", *limits, "--fixed", listing, "--no-check"]) == 0
+        table = pl.read_csv(capsys.readouterr().out.encode())
+        sizes = table["community"].value_counts()["count"]
+        assert (len(sizes), sizes.min() >= 8, sizes.max() <= 25) == (5, True, True)
+        assert [dict(table.rows())[name] for name in ("Valjean", "Javert")] == [7, 4]
+
+
+@given(multigraphs(40) | two_mode_graphs(30), st.integers(1, 9))
+def test_a_hierarchy_splits_just_what_is_too_large(network, most):
+    graph = co.as_graph(network)
+    tree = co.hierarchy(graph, max_size=most)
+    assert list(tree.levels[0]) == list(co.leiden(graph))
+    assert tree.leaves.sizes.max() <= most
+    for upper, lower in pairwise(tree.levels):
+        assert are_connected(graph, lower)
+        for own, members in zip(lower.ids.tolist(), lower, strict=True):
+            parent = upper[tree.parents[own]]
+            assert members < parent if len(parent) > most else members == parent
+    table = tree.to_frame()
+    assert len(table) == graph.n_nodes * len(tree.levels)
+    assert dict(table.select("community", "parent").rows()) == tree.parents
+    assert table.filter(level=len(tree.levels) - 1)["is_leaf"].all()
+
+
+def test_a_hierarchy_finds_groups_below_the_resolution_limit():
+    ring = nx.ring_of_cliques(400, 5)
+    tree = co.hierarchy(ring, max_size=5)
+    assert len(tree.levels[0]) < 100
+    assert groups(tree.leaves) == groups(range(first, first + 5) for first in range(0, 2000, 5))
+    assert co.hierarchy(nx.empty_graph(0), max_size=1).to_frame().shape == (0, 5)
+
+
+def test_a_hierarchy_on_the_command_line(tmp_path, capsys):
+    outputs = ["-o", str(tmp_path / "tree.parquet"), "-o", str(tmp_path / "tree.csv")]
+    assert main(["hierarchy", "les-miserables", "--max-size", "6", *outputs]) == 0
+    expected = co.hierarchy(LES_MISERABLES, max_size=6).to_frame()
+    assert pl.read_parquet(tmp_path / "tree.parquet").equals(expected)
+    assert pl.read_csv(tmp_path / "tree.csv").equals(expected)
+    assert main(["hierarchy", "karate"]) == 2
+    assert "needs --max-size" in capsys.readouterr().err
