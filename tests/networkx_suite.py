@@ -16,6 +16,10 @@ PINNED_TO_THE_STREAM = {
     "test_louvain.py::test_none_weight_param": "the order of the communities for seed 2",
     "test_louvain.py::test_directed_partition": "the order of the communities for seed 123",
     "test_louvain.py::test_multigraph": "that seed 1234 gives two different weightings one result",
+    # In NetworkX 3.7.
+    "test_louvain.py::test_petersen": "which of several equal partitions a seed gives",
+    "test_leiden.py::test_expected_stable_across_code_changes_cpm": "the local optimum of seed 3",
+    "test_leiden.py::test_undirected_selfloops[cpm]": "that seeds 1 and 2 differ, as loops cannot",
 }
 
 answered = Counter()

@@ -111,6 +111,17 @@ def test_a_real_split_and_a_real_merge_are_found_in_a_large_graph(seed):
     assert sorted(after.events["event"]) == ["changed", "changed", "merged", "split"]
 
 
+def test_a_split_with_some_ties_left_is_found_about_as_often_as_by_a_fresh_run():
+    found = fresh = 0
+    for seed in range(20):
+        graph = nx.planted_partition_graph(10, 100, 0.2, 0.0003, seed=seed)
+        before, across = co.leiden(graph), [(a, b) for a, b in graph.edges if a < 50 <= b < 100]
+        graph.remove_edges_from(edge for at, edge in enumerate(across) if at % 50)
+        found += len(co.update(graph, before)) == 11
+        fresh += len(co.leiden(graph)) == 11
+    assert found >= fresh - 1 >= 15
+
+
 @given(multigraphs(20), multigraphs(20), st.data())
 def test_limits_hold_and_the_events_account_for_every_change(earlier, later, data):
     later = co.as_graph(later)

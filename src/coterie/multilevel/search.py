@@ -17,7 +17,7 @@ from coterie.multilevel.order import Order, visiting_order
 from coterie.multilevel.refine import refine
 from coterie.multilevel.split import are_stray, connected_parts
 from coterie.runtime.arrays import Flags, Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import group_by, renumber, sum_by
+from coterie.runtime.grouping import cut_by, group_by, renumber
 from coterie.runtime.progress import Report
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
@@ -69,7 +69,7 @@ class Search:
         self._has_allies = has_allies(graph, objective)
         self._tallies = new_tallies(self.level, team.size_for(self.level.work))
         self._iteration, self._gain = 0, 0.0
-        self._stage, self._refines_locally = "Finding communities", False
+        self._stage = "Finding communities"
 
     def leiden(self, initial: Indices | None, iterations: int) -> Indices:
         """Return communities no worse than `initial`, which are connected unless there are foes."""
@@ -98,11 +98,19 @@ class Search:
         return levels
 
     def revised(self, initial: Indices) -> Indices:
-        """Return one iteration's communities, which may be in pieces, with an eye for splits."""
-        search = copy(self)
-        # With low degrees first, the two ends of a bridge are taken before they can pair up.
-        search._refines_locally, search._iteration = True, 1
-        return search._up_and_down(self.level, self._order(self.level), initial, _FINEST_TOLERANCE)
+        """Return communities no worse than `initial`, which may be in pieces, and look for splits.
+
+        Refinement would mix the halves of a community that has split. The sketch's groups do not.
+        """
+        order = self._order(self.level)
+        group = self._small_groups(order)
+        coarse = self.on_groups(group, cut_by(group, initial)).level
+        community = new_indices(len(coarse.mass))
+        community[group] = initial
+        community = self._up_and_down(coarse, self._order(coarse), community, _FINEST_TOLERANCE)
+        community, everyone = community.take(group), np.ones(len(group), np.bool_)
+        self._move(self.level, order, _FINEST_TOLERANCE, community, everyone)
+        return community
 
     def finished(self, community: Indices, iterations: int) -> Indices:
         """Do as `leiden`, after even the moves that gain too little for it to wait for."""
@@ -181,17 +189,19 @@ class Search:
 
     def _sketch(self, order: Order) -> Indices:
         """Return a first partition, from a search over small groups of nodes."""
-        finest, self._stage = self.level, "Sketching communities"
+        group = self._small_groups(order)
+        coarse = self.on_groups(group, renumber(group, 2 * len(group))).level
+        community, tolerance = identity(len(coarse.mass)), _FINEST_TOLERANCE * _TIGHTENING
+        return self._up_and_down(coarse, self._order(coarse), community, tolerance).take(group)
+
+    def _small_groups(self, order: Order) -> Indices:
+        self._stage = "Sketching communities"
         self.report(self._stage, 0.0)
-        group = identity(len(finest.mass))
+        group = identity(len(self.level.mass))
         resolution = self.resolution * _SKETCH_RESOLUTION_FACTOR
         stop, everyone = Stop(_SKETCH_SWEEPS, 0.0), np.ones(len(group), np.bool_)
-        move_nodes(self.team, self._tallies, finest, order, resolution, stop, group, everyone)
-        group_count = renumber(group, 2 * len(group))
-        coarse = aggregate(self.team, self._tallies, finest, group, group_count)
-        community = identity(group_count)
-        tolerance = _FINEST_TOLERANCE * _TIGHTENING
-        return self._up_and_down(coarse, self._order(coarse), community, tolerance).take(group)
+        move_nodes(self.team, self._tallies, self.level, order, resolution, stop, group, everyone)
+        return group
 
     def _up_and_down(
         self, level: Level, order: Order, community: Indices, tolerance: float
@@ -273,11 +283,6 @@ class Search:
         # iteration goes the other way, to offer groups that the last one did not.
         nodes = order.nodes if self._iteration % 2 else order.nodes[::-1].copy()
         communities = group_by(community, community_count, nodes)
-        if self._refines_locally:
-            # Under its own null model, the halves of a community that has split do not join.
-            masses = np.abs(sum_by(community, community_count, level.mass))
-            scales = np.sqrt(masses.sum() / np.where(masses > 0, masses, np.inf))
-            level = level._replace(mass=level.mass * scales.take(community))
         group = refine(self.team, self._tallies, level, self.resolution, community, communities)
         group_count = renumber(group, len(group))
         # If no two nodes gain by joining, the next level would be this one again.
