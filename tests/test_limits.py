@@ -87,6 +87,7 @@ def test_any_limits_are_met_or_refused_exactly_when_no_sizes_add_up(network, dat
     ("graph", "options"),
     [
         (nx.path_graph(60), {"min_size": 6, "max_size": 6}),
+        (nx.path_graph(50_000), {"k": 10, "max_size": 5001}),
         (nx.cycle_graph(40), {"k": 4, "max_size": 10}),
         (nx.grid_2d_graph(20, 20), {"k": 8, "max_size": 52}),
         (nx.grid_2d_graph(20, 20), {"min_size": 18, "max_size": 22}),
@@ -99,7 +100,7 @@ def test_any_limits_are_met_or_refused_exactly_when_no_sizes_add_up(network, dat
 def test_tight_limits_leave_communities_connected_where_they_can_be(graph, options):
     found = co.leiden(graph, **options)
     assert options.get("min_size", 1) <= found.sizes.min()
-    assert found.sizes.max() <= options.get("max_size", 99)
+    assert found.sizes.max() <= options.get("max_size", 12)
     assert are_connected(co.as_graph(graph), found)
 
 
@@ -119,6 +120,10 @@ def test_an_exact_count_on_a_large_sparse_graph(k):
     graph = co.as_graph(nx.powerlaw_cluster_graph(20_000, 2, 0.6, seed=0))
     found = co.leiden(graph, k=k)
     assert (len(found), co.score(graph, found).disconnected_share) == (k, 0)
+
+
+def test_an_exact_count_on_a_large_star():
+    assert co.leiden(nx.star_graph(20_000), k=4).sizes.tolist() == [19_998, 1, 1, 1]
 
 
 @pytest.mark.parametrize("options", [{"k": 30}, {"min_size": 20, "max_size": 45}])

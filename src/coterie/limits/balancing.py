@@ -193,8 +193,9 @@ def _shift(
         best, best_weight, at_home, outside = own, 0.0, 0.0, 0.0
         if roles[own] <= 0 and load <= trade.gives[own]:
             for edge in range(level.start[node], level.stop[node]):
-                other, weight = earlier[level.neighbours[edge]], np.float64(weight_of(level, edge))
-                if community[level.neighbours[edge]] == own:
+                other = community[level.neighbours[edge]]
+                weight = np.float64(weight_of(level, edge))
+                if other == own:
                     at_home += weight
                 elif trade.heights[other] < trade.heights[own] and roles[other] >= 0:
                     outside += weight

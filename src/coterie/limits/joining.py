@@ -9,6 +9,8 @@ from coterie.limits.request import Limits
 from coterie.multilevel.level import PINNED, Level, edges_of
 from coterie.runtime.arrays import Flags, Indices
 
+_LEAST_CHECKS, _CHECKS_PER_PAIR = 100_000, 3
+
 
 class _Communities:
     """A level whose nodes merge. One that has merged into another has no links left."""
@@ -91,14 +93,19 @@ def _join_best(communities: _Communities, count: int, may_span: bool) -> None:
         if own < other
     )
     lightest = sorted(_by_weight(communities, own) for own in communities.free if may_span)
+    checks_left = _LEAST_CHECKS + _CHECKS_PER_PAIR * len(pairs)
     while communities.count > count:
-        while pairs and not (
-            communities.fit(*pairs[0][1:]) and communities.loss(*pairs[0][1:]) <= pairs[0][0]
-        ):
+        checked: list[tuple[float, int, int]] = []
+        best = np.inf
+        # Each merge at a hub outdates all its pairs, so checking them all would be quadratic.
+        while pairs and pairs[0][0] < best and (checks_left > 0 or len(checked) < _CHECKS_PER_PAIR):
             _, first, second = heapq.heappop(pairs)
             if communities.fit(first, second):
-                heapq.heappush(pairs, (communities.loss(first, second), first, second))
-        choices = pairs[:1] + _lightest_pair(communities, lightest)
+                checked.append((communities.loss(first, second), first, second))
+                best, checks_left = min(best, checked[-1][0]), checks_left - 1
+        for pair in checked:
+            heapq.heappush(pairs, pair)
+        choices = checked + _lightest_pair(communities, lightest)
         if not choices:
             return
         kept, others = communities.merge(*min(choices)[1:])

@@ -107,9 +107,12 @@ class LimitedSearch:
 
     def _enough(self, community: Indices) -> list[Indices]:
         """Return partitions with at least the exact count, from rising resolutions."""
-        found, resolution, factor = [], self.search.resolution or 1e-3, 2.0
+        found: list[Indices] = []
+        resolution, factor = self.search.resolution or 1e-3, 2.0
         for _ in range(_MOST_RISES):
             count = int(community.max()) + 1
+            if found and np.array_equal(community, found[-1]):
+                break
             if count >= self.limits.fewest:
                 found.append(community)
             if len(found) == _STARTS or count == len(community) or resolution > 1e250:
