@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from graphs import H, P, are_connected, groups, multigraphs, planted, signed_graphs, two_mode_graphs
@@ -170,6 +171,14 @@ def test_a_few_labelled_nodes_name_their_communities(tmp_path):
     assert by_club.labels[[0, 33]].tolist() == [0, 1]
 
 
+def test_masks_and_labels_by_name_follow_their_names():
+    path, initial = nx.path_graph("abcd"), {"a": 5, "b": 5, "c": 7, "d": 7}
+    mask = {"d": True, "c": False, "b": False, "a": False}
+    for fixed in (mask, pd.Series(mask), pd.Series(["d"], [9]), [False, False, False, True], "d"):
+        assert co.leiden(path, initial=initial, fixed=fixed).params["fixed"] == ("d",)
+    assert co.leiden(path, fixed=pd.Series({"d": 4, "a": 9})).labels.tolist() == [9, 9, 4, 4]
+
+
 def test_fixed_nodes_are_kept_apart_and_together_against_the_edges():
     apart = co.leiden(H, initial=[0, 1, 0, 0, 2, 2, 2], fixed=[0, 1])
     assert apart.labels[:2].tolist() == [0, 1]
@@ -188,6 +197,7 @@ def test_fixed_nodes_are_kept_apart_and_together_against_the_edges():
         ({"min_size": 4, "max_size": 3}, "more than max_size"),
         ({"min_size": 4, "max_size": 5}, "No communities of 4 to 5 nodes add up to 7 nodes"),
         ({"max_size": 0}, "max_size must be"),
+        ({"fixed": {0: 3}, "initial": P}, "both give labels"),
         ({"fixed": [0]}, "fixed needs initial"),
         ({"fixed": [9], "initial": P}, "fixed names 9, which is not a node"),
         ({"fixed": [True], "initial": P}, "1 flag, but the graph has 7 nodes"),

@@ -150,6 +150,12 @@ def test_every_form_of_features_is_the_same(tmp_path):
         assert np.array_equal(used.matrix.toarray(), FEATURES)
 
 
+def test_a_series_follows_its_index():
+    series = pd.Series(FEATURES[:, 0], list(RING.nodes))[::-1]
+    used = co.gnn(RING, k=2, features=series, epochs=1).params["features"]
+    assert np.array_equal(used.matrix.toarray(), FEATURES[:, :1])
+
+
 def test_an_embedding_serves_as_features():
     assert co.gnn(RING, k=4, features=co.embed(RING)).sizes.tolist() == [5] * 4
 
@@ -162,6 +168,8 @@ def test_a_result_with_features_repeats_itself_and_can_be_saved(tmp_path):
     assert loaded == found
     with pytest.raises(co.CoterieError, match="pass them again"):
         co.detect(RING, "gnn", **loaded.params)
+    co.report(RING, loaded, tmp_path / "report.html")
+    assert "Leiden stood in for gnn" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def spoilt(value):

@@ -268,6 +268,7 @@ def test_a_large_graph_shows_its_largest_communities_and_finds_any_node(show, tm
     )
     page = show(graph, truth, check=False)
     assert page.locator(".disc").count() == 150
+    assert page.locator("#labels text").count() >= 8
     assert "250 smaller communities and 12,500 nodes" in page.inner_text("#left-out")
     page.fill("#search", "19999")
     page.press("#search", "Enter")

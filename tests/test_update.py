@@ -3,6 +3,7 @@
 import json
 import pickle
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -153,6 +154,47 @@ def test_limits_hold_and_the_events_account_for_every_change(earlier, later, dat
     assert all(own in old or own >= before.next_id for own in new)
     assert co.update(later, before, **after.params) == after
     assert np.array_equal(co.update(later, after).labels, after.labels)
+
+
+@pytest.mark.parametrize(("count", "fused"), [(20, 5), (20, 8), (150, 6)])
+def test_a_split_into_many_parts_is_found(count, fused):
+    ring = nx.ring_of_cliques(count, 20)
+    before = co.leiden([*ring.edges, *combinations(range(20 * fused), 2)])
+    assert (len(before), len(co.update(ring, before))) == (count - fused + 1, count)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ({"max_size": 5}, {"max_size": None}),
+        ({"k": 20}, {"k": None}),
+        ({"resolution": 4}, {"resolution": 1}),
+    ],
+)
+def test_other_options_take_effect_at_once(earlier, later):
+    graph = co.datasets.les_miserables()
+    after = co.update(graph, co.leiden(graph, **earlier), **later)
+    assert after.modularity > co.leiden(graph).modularity - 0.02
+
+
+def test_the_same_graph_in_another_order_is_unchanged():
+    graph = nx.powerlaw_cluster_graph(3000, 3, 0.5, seed=1)
+    shuffled = nx.empty_graph(np.random.default_rng(0).permutation(3000).tolist())
+    shuffled.add_edges_from(graph.edges)
+    assert events(co.update(shuffled, co.leiden(graph))) == []
+
+
+def test_only_limits_that_were_asked_of_leiden_carry_over():
+    for previous in (co.hierarchy(H, max_size=2).levels[0], co.ravasz(H)):
+        after = co.update([*H, (7, 8)], previous)
+        assert after.sizes.tolist() == [4, 3, 2]
+
+
+def test_an_update_saved_in_format_version_1_opens_whole():
+    saved = co.load(Path(__file__).parent / "saved" / "version-1-update.json")
+    assert (saved.to_dict(), saved.next_id) == ({0: 0, 1: 0, 2: 0, 8: 3, 9: 3}, 4)
+    assert events(saved) == [("ended", 1, None), ("ended", 2, None), ("born", 3, None)]
+    assert saved.checksum == co.as_graph([(0, 1), (1, 2), (2, 0), (8, 9)]).checksum
 
 
 def test_a_new_cap_applies_to_an_unchanged_graph_and_can_be_lifted():

@@ -40,6 +40,8 @@ Writer = Callable[[IO[bytes], str], None]
 
 def checked_destination(destination: Destination, extensions: Sequence[str] = EXTENSIONS) -> Path:
     """Return the file that would be written, or raise if it is plain that it cannot be."""
+    if not isinstance(destination, str | os.PathLike):
+        raise CoterieError(f"The file to write must be a path, not {quoted(destination)}.")
     given = Path(destination).expanduser()
     path = Path(os.path.realpath(given))
     if given.suffix.lower() not in extensions:

@@ -17,11 +17,14 @@ from coterie.runtime.arrays import NONE, Floats, Indices, Integers, Numbers, ide
 from coterie.runtime.grouping import Groups, cut_by, group_by, renumber, sum_by
 from coterie.runtime.jit import inlined, kernel
 
-# A change of the first worth is always made. Lesser ones are, best first, within an allowance.
+# A change of the first worth is always made. Lesser ones are, best first, until a share of the
+# nodes has moved; or all, if together they gain so much Q that the old communities are out of date.
 _SURE_WORTH, _LEAST_WORTH = 0.5, 0.01
-# A split gains little Q, so any gain will do where this share of a community starts a new one, and
-# has no more than this share of its inner weight to the rest.
-_SPLIT_SHARE, _SPLIT_TIES = 0.25, 0.15
+_ALLOWANCE, _GAIN_IF_OUTDATED = 0.014, 0.02
+# A split gains little Q, so any gain will do where a group starts a new community, and has no more
+# than the first share of its inner weight to the rest. It must be the second share of the old one,
+# or have no more than that share of the ties to it that chance would give.
+_SPLIT_TIES, _SPLIT_SHARE = 0.15, 0.25
 
 
 class _Changes(NamedTuple):
@@ -45,13 +48,9 @@ def worthwhile_changes(
     most_size: int,
     current: Indices,
     target: Indices,
-    allowance: int,
     least_gain: float,
 ) -> Indices:
-    """Return the labels after the sure changes, and others until so many nodes have moved.
-
-    Those others are left out if all together gain less Q than the least.
-    """
+    """Return the labels after the chosen changes, of which the lesser must reach a least gain."""
     moved, count = np.flatnonzero(current != target).astype(np.uint32), len(current)
     if not len(moved) or not graph.absolute_weight:
         return current
@@ -76,11 +75,11 @@ def worthwhile_changes(
     )
     worths = np.empty(change_count)
     _appraise(search.level, changes, worths)
-    if worths.clip(0, 1) @ np.diff(groups.offsets) < least_gain * count:
-        allowance = 0
+    offered = worths.clip(0) @ np.diff(groups.offsets) / count
+    share = 1 if offered > _GAIN_IF_OUTDATED else _ALLOWANCE * (offered >= least_gain)
     order = np.argsort(-worths, kind="stable")
     # A change may only pay once others have been made.
-    _make(search.level, changes, np.append(order, order), allowance)
+    _make(search.level, changes, np.append(order, order), int(share * count))
     return current
 
 
@@ -102,10 +101,13 @@ def _worth(level: Level, changes: _Changes, change: int) -> float:
             else:
                 to_own += weight * (changes.current[neighbour] == own)
                 to_target += weight * (changes.current[neighbour] == target)
-    mass_gained = changes.masses[target] - (changes.masses[own] - mass)
-    gain = to_target - to_own - expected(mass * changes.resolution, mass_gained)
+    by_chance = expected(mass * changes.resolution, changes.masses[own] - mass)
+    gain = to_target - expected(mass * changes.resolution, changes.masses[target])
+    gain -= to_own - by_chance
     worth: float = gain / changes.node_weight / members.size
-    is_split = not changes.sizes[target] and members.size >= _SPLIT_SHARE * changes.sizes[own]
+    is_split = not changes.sizes[target] and (
+        members.size >= _SPLIT_SHARE * changes.sizes[own] or to_own <= _SPLIT_SHARE * by_chance
+    )
     is_cut_off = to_own == 0 and members.size < changes.sizes[own]
     is_due = is_cut_off or (is_split and to_own <= _SPLIT_TIES * inside)
     return max(worth, _SURE_WORTH) if is_due and gain > 0 else worth

@@ -16,7 +16,7 @@ from coterie.io.labels import PartitionLike
 from coterie.limits.request import Request
 from coterie.limits.search import LimitedSearch
 from coterie.measures.matching import continued, events_between, inherited_ids
-from coterie.measures.modularity import modularity_of_labels, scored_partition
+from coterie.measures.modularity import scored_partition
 from coterie.methods.leiden import leiden
 from coterie.methods.registry import checked_options, options_of
 from coterie.multilevel.search import Search
@@ -24,12 +24,11 @@ from coterie.runtime.arrays import Indices, Integers
 from coterie.runtime.progress import reporter
 from coterie.runtime.threads import Team
 
-_INHERITED = ("resolution", "objective", "k", "min_size", "max_size", "seed")
+_OF_THE_SEARCH = ("resolution", "objective", "seed")
+_INHERITED = (*_OF_THE_SEARCH, *Request._fields)
 _TAKEN = (*_INHERITED, "threads", "progress")
-# The share of the nodes that may move for lesser gains, and its ratio to the share of Q lost.
-_LEAST_ALLOWANCE, _ALLOWANCE_BY_LOSS = 0.014, 1.1
-# Labels alone do not tell whether the graph has changed, so below this gain in Q it has not.
-_LEAST_GAIN_OF_BARE_LABELS = 0.003
+# Where no checksum tells whether the graph has changed, it has not below this gain in Q.
+_LEAST_GAIN_IF_UNSURE = 0.003
 
 
 def update(graph: GraphLike, previous: PartitionLike, **options: Any) -> Partition:
@@ -84,18 +83,10 @@ def update_options(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _inherited(previous: Partition) -> dict[str, Any]:
     defaults = {name: options_of(leiden)[name].default for name in _INHERITED}
-    recorded = {name: value for name, value in previous.params.items() if name in _INHERITED}
-    if previous.method not in ("leiden", "update"):
-        recorded.pop("k", None)  # a dendrogram's cut records it unasked
+    # Other results record limits that were not asked of them, as a dendrogram's cut does k.
+    names = _INHERITED if previous.method in ("leiden", "update") else _OF_THE_SEARCH
+    recorded = {name: value for name, value in previous.params.items() if name in names}
     return defaults | checked_options(leiden, recorded)
-
-
-def _allowance(graph: Graph, team: Team, previous: Partition, current: Indices) -> int:
-    """Return how many nodes may move. The Q that the old communities have lost tells of change."""
-    lost = 0.0
-    if previous.modularity > 0 and graph.absolute_weight:
-        lost = 1 - modularity_of_labels(team, graph, current) / previous.modularity
-    return int(graph.n_nodes * max(_LEAST_ALLOWANCE, _ALLOWANCE_BY_LOSS * lost))
 
 
 def _updated(
@@ -106,7 +97,6 @@ def _updated(
     limited = LimitedSearch(search, request)
     old_count, is_new = int(old.max(initial=-1)) + 1, old < 0
     current = np.where(is_new, old_count + is_new.cumsum() - 1, old).astype(np.uint32)
-    allowance = _allowance(graph, search.team, previous, current)
     proposed = limited.improved(current)
     sources = continued(old, proposed)
     target = np.where(sources < 0, old_count + np.arange(len(sources)), sources).astype(np.uint32)[
@@ -114,9 +104,12 @@ def _updated(
     ]
     is_free = is_new | (np.bincount(current) > limited.limits.most)[current]
     current[is_free] = target[is_free]
-    least_gain = _LEAST_GAIN_OF_BARE_LABELS * (previous.checksum is None)
-    most_size = limited.limits.most
-    changed = worthwhile_changes(graph, search, most_size, current, target, allowance, least_gain)
+    # The checksum follows the order of the nodes.
+    is_reordered = (
+        len(previous.nodes) == len(old) and not is_new.any() and (old != previous.codes).any()
+    )
+    least_gain = _LEAST_GAIN_IF_UNSURE * (previous.checksum is None or bool(is_reordered))
+    changed = worthwhile_changes(graph, search, limited.limits.most, current, target, least_gain)
     labels = limited.mended(changed)
     return labels, limited.notes(
         labels, search.parts(labels)

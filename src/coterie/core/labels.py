@@ -155,7 +155,7 @@ def _labelling_of(partition: Any, nodes: Nodes | None) -> Labelling:
         return _of_mapping(partition)
     if {"node", "community"} <= set(getattr(partition, "columns", ())):
         return distinct_pairs(partition["node"].to_list(), partition["community"].to_list())
-    if _is_indexed_by_node(nodes, partition):
+    if is_indexed_by_node(nodes, partition):
         return Labelling(list(partition.index), np.asarray(partition))
 
     items = np.asarray(partition) if hasattr(partition, "__array__") else object_array(partition)
@@ -176,7 +176,7 @@ def _of_mapping(partition: Mapping[Any, Any]) -> Labelling:
     )
 
 
-def _is_indexed_by_node(nodes: Nodes | None, partition: Any) -> bool:
+def is_indexed_by_node(nodes: Nodes | None, partition: Any) -> bool:
     """Tell a pandas Series of labels by name from one whose index only counts its rows."""
     if not hasattr(partition, "iloc"):
         return False

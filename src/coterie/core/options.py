@@ -106,7 +106,9 @@ _RULES = {
     "num_walks": _whole_from(1),
     "window": _whole_from(1),
     "epochs": _whole_from(1),
-    "alpha": _AMOUNT,
+    "alpha": _Rule(
+        "a number from 0 to 1,000", lambda value: _is_amount(value) and value <= 1000, float
+    ),
     "beta": _Rule(
         "a number from 1 to 1,000", lambda value: _is_amount(value) and 1 <= value <= 1000, float
     ),

@@ -1,11 +1,23 @@
 """Non-negative factors of a symmetric matrix, by coordinate descent (Cichocki and Phan, 2009)."""
 
+from typing import Any
+
 import numpy as np
 
 from coterie.core.adjacency import Adjacency
 from coterie.runtime.arrays import Floats, Integers, Numbers
-from coterie.runtime.jit import kernel
-from coterie.runtime.lanes import LANES, add_product, load, store, zeroed_lanes
+from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.lanes import (
+    LANES,
+    add_product,
+    clipped,
+    filled,
+    lane_sum,
+    load,
+    only,
+    store,
+    zeroed_lanes,
+)
 from coterie.runtime.progress import Report
 from coterie.runtime.threads import CHUNKS_PER_RUN, Team, chunk_of, claim_range
 from coterie.vectors.products import as_block, multiply
@@ -28,14 +40,17 @@ def nonnegative_scores(
     # The start is the larger of each singular vector's two signs (Boutsidis and Gallopoulos, 2008).
     signs = np.where(np.einsum("ij,ij->j", singular, np.abs(singular)) < 0, -1, 1)
     parts = as_block((singular * signs.astype(np.float32)).clip(0))
-    scores, slopes = (zeroed_lanes((len(parts), parts.shape[1] // LANES), np.float32) for _ in "ab")
+    scores, products = (
+        zeroed_lanes((len(parts), parts.shape[1] // LANES), np.float32) for _ in "ab"
+    )
+    tiles = zeroed_lanes((team.size_for(parts.size), 2, parts.shape[1], 1), np.float32)
     explained, gains = 0.0, np.zeros(CHUNKS_PER_RUN)
     for done in range(_MOST_ROUNDS):
         report("Factorising", done / _MOST_ROUNDS)
         earlier = explained
         for free, fixed in ((scores, parts), (parts, scores)):
-            multiply(team, rows, fixed, slopes)
-            team.run(free.size, _descend, free, fixed.T @ fixed, slopes, gains)
+            multiply(team, rows, fixed, products)
+            team.run(free.size, _descend, free, fixed.T @ fixed, products, tiles, gains)
             explained += gains.sum()
         if explained - earlier <= _TOLERANCE * explained:
             break
@@ -47,33 +62,57 @@ def nonnegative_scores(
 @kernel
 def _descend(
     counters: Integers,
-    _worker: int,
+    worker: int,
     free: Numbers,
     overlaps: Numbers,
-    slopes: Numbers,
+    products: Numbers,
+    tiles: Numbers,
     gains: Floats,
 ) -> None:
-    """Give each entry its best value in turn. Most are zero and stay so, which costs nothing."""
-    width, across = free.shape[1], free.shape[1] // LANES
+    """Improve the rows sixteen at a time, each in a lane. The last tile repeats its last row."""
+    tile_count, tile = (len(free) + LANES - 1) // LANES, tiles[worker]
     while True:
-        first, last = claim_range(counters, len(free))
+        first, last = claim_range(counters, tile_count)
         if first == last:
             return
         gain = 0.0
-        for node in range(first, last):
-            row, slope = free[node], slopes[node]
-            # Sweep 0 only takes the present values off the slopes.
-            for sweep in range(_SWEEPS + 1):
-                for part in range(width):
-                    change = row[part]
-                    if sweep:
-                        curvature = overlaps[part, part]
-                        if curvature < 1e-30 or (not change and slope[part] <= 0):
-                            continue
-                        change = max(slope[part] / curvature, -row[part])
-                        row[part] += change
-                        gain += change * (2 * slope[part] - change * curvature)
-                    for lanes in range(across if change else 0):
-                        overlap = load(overlaps, part * across + lanes)
-                        store(slope, lanes, add_product(load(slope, lanes), overlap, -change))
-        gains[chunk_of(first, len(free))] = gain
+        for start in range(first * LANES, last * LANES, LANES):
+            lane_count = min(LANES, len(free) - start)
+            for lane in range(LANES):
+                node = start + min(lane, lane_count - 1)
+                for part in range(len(overlaps)):
+                    tile[0, part, lane], tile[1, part, lane] = (
+                        free[node, part],
+                        products[node, part],
+                    )
+            gain += lane_sum(only((1 << lane_count) - 1, _sweep(tile[0], tile[1], overlaps)))
+            for lane in range(lane_count):
+                for part in range(len(overlaps)):
+                    free[start + lane, part] = tile[0, part, lane]
+        gains[chunk_of(first, tile_count)] = gain
+
+
+@inlined
+def _sweep(entries: Numbers, products: Numbers, overlaps: Numbers) -> Any:
+    """Give each entry its best value in turn, and return how far each lane's squared error fell."""
+    gain = zero = filled(np.float32(0))
+    for _ in range(_SWEEPS):
+        for part in range(len(overlaps)):
+            curvature, row = overlaps[part, part], overlaps[part]
+            if curvature < 1e-30:
+                continue
+            # Four sums, so that none waits for the last.
+            sums = zero, zero, zero, zero
+            for other in range(0, row.size, 4):
+                sums = (
+                    add_product(sums[0], load(entries, other), row[other]),
+                    add_product(sums[1], load(entries, other + 1), row[other + 1]),
+                    add_product(sums[2], load(entries, other + 2), row[other + 2]),
+                    add_product(sums[3], load(entries, other + 3), row[other + 3]),
+                )
+            slope = load(products, part) - ((sums[0] + sums[1]) + (sums[2] + sums[3]))
+            best = clipped(load(entries, part) + slope / curvature, 0, np.inf)
+            change = best - load(entries, part)
+            store(entries, part, best)
+            gain += change * (slope * 2 - change * curvature)
+    return gain

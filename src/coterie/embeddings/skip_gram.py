@@ -204,7 +204,7 @@ def _turn_scores_to_pulls(nearness: Numbers, text: Text, first: int, pulls: Numb
 @inlined
 def _logistic(scores: Any) -> Any:
     """Lambert's continued fraction for tanh, which is within 5e-5 and needs no table."""
-    half = clipped(scores, _MOST_SCORE) * 0.5
+    half = clipped(scores, -_MOST_SCORE, _MOST_SCORE) * 0.5
     square = half * half
     above = ((square + 378) * square + 17325) * square + 135135
     below = ((square * 28 + 3150) * square + 62370) * square + 135135

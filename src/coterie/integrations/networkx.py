@@ -259,10 +259,9 @@ def modularity(G: Any, communities: Any, weight: Any = "weight", resolution: flo
     # Declining after an iterator has been read would leave NetworkX an empty one.
     _decline(no_edges=not graph.total_weight, a_negative_resolution=resolution < 0)
     communities = list(communities)
-    try:
-        return co.modularity(graph, list(map(list, communities)), resolution=resolution)
-    except co.CoterieError:
-        raise nx.community.quality.NotAPartition(G, communities) from None
+    if not nx.community.is_partition(G, communities, backend="networkx"):
+        raise nx.community.quality.NotAPartition(G, communities)
+    return co.modularity(graph, list(map(list, communities)), resolution=resolution)
 
 
 @_declining

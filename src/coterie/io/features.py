@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from coterie.core.errors import counted, quoted
-from coterie.core.labels import is_missing
+from coterie.core.labels import is_indexed_by_node, is_missing
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError, decoding, reading
 from coterie.io.formats.npz import sparse_matrix
@@ -52,14 +52,13 @@ def _numbers(nodes: Nodes, given: Any) -> Any:
         return given.matrix
     if hasattr(given, "vectors") and hasattr(given, "nodes"):
         return given.vectors[_row_of_each(nodes, list(given.nodes))]
+    if hasattr(given, "to_frame"):  # a Series
+        given = given.to_frame()
     if hasattr(given, "columns"):
-        is_indexed = hasattr(given, "iloc") and (
-            type(given.index).__name__ != "RangeIndex" or all(row in nodes for row in given.index)
-        )
         if {"node", "id", "name"} & {str(name).lower() for name in given.columns}:
             frame = given.reset_index(drop=True) if hasattr(given, "iloc") else given
             return _from_table(nodes, table_from_frame(frame, nodes))
-        rows = matched_names(list(given.index), nodes) if is_indexed else None
+        rows = matched_names(list(given.index), nodes) if is_indexed_by_node(nodes, given) else None
         return given.to_numpy()[slice(None) if rows is None else _row_of_each(nodes, rows)]
     if not is_path(given):
         return given

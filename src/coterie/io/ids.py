@@ -10,7 +10,7 @@ import numpy as np
 
 from coterie.core.errors import CoterieError, counted, listed, quoted
 from coterie.core.graph import Graph
-from coterie.core.labels import is_missing, labelling_of, labels_for
+from coterie.core.labels import is_indexed_by_node, is_missing, labelling_of, labels_for
 from coterie.core.nodes import Nodes
 from coterie.core.partition import Partition, numbered_by_size
 from coterie.io.faults import reading
@@ -50,7 +50,7 @@ def with_ids(graph: Graph, given: PartitionLike) -> tuple[Partition, tuple[str, 
         return Partition(nodes, np.array([ids[value] for value in values], np.int64), math.nan), ()
     numbered = numbered_by_size(labels_for(nodes, np.array(values, object)))
     by_number = [values[at] for at in np.unique(numbered, return_index=True)[1]]
-    note = f"The labels are not whole numbers, so 0, 1, ... stand for {listed(by_number, 10)}."
+    note = f"The labels cannot serve as ids, so 0, 1, ... stand for {listed(by_number, 10)}."
     return Partition(nodes, numbered, math.nan), (note,)
 
 
@@ -70,6 +70,12 @@ def codes_for(nodes: Nodes, partition: Partition) -> Integers:
 
 def as_flags(nodes: Nodes, fixed: Any) -> Flags:
     """Tell which nodes are meant by names, a mask, a file, or names with commas between."""
+    if isinstance(fixed, Mapping) or is_indexed_by_node(nodes, fixed):
+        values = [value for _, value in fixed.items()]
+        if all(isinstance(value, bool | np.bool_) for value in values):
+            fixed = [name for name, is_fixed in fixed.items() if is_fixed]
+        elif isinstance(fixed, Mapping):
+            raise CoterieError("fixed and initial both give labels; give fixed only the nodes.")
     if is_path(fixed) and fixed not in nodes:
         if os.path.isfile(os.path.expanduser(fixed)):
             with Team() as team, reading(name_of(fixed)):
@@ -78,8 +84,8 @@ def as_flags(nodes: Nodes, fixed: Any) -> Flags:
                 ).keys
         else:
             fixed = matched_names([name.strip() for name in str(fixed).split(",")], nodes)
-    elif isinstance(fixed, str | Mapping) or not isinstance(fixed, Iterable):
-        fixed = list(fixed) if isinstance(fixed, Mapping) else [fixed]
+    elif isinstance(fixed, str) or not isinstance(fixed, Iterable):
+        fixed = [fixed]
     names = fixed.tolist() if hasattr(fixed, "tolist") else list(fixed)
     if names and all(isinstance(name, bool | np.bool_) for name in names):
         if len(names) != len(nodes):

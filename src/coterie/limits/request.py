@@ -34,7 +34,10 @@ def limits_of(request: Request, loads: Integers, is_exempt: Flags) -> Limits:
     """Raise, and say why, unless some partition has these sizes, connected or not."""
     k, sizes, exempt = request.k, loads[~is_exempt] % PINNED, int(is_exempt.sum())
     node_count, pinned = int(sizes.sum()), sizes[loads[~is_exempt] >= PINNED]
-    least, most = request.min_size or 1, min(request.max_size or PINNED, PINNED - 1)
+    least, most = (
+        min(request.min_size or 1, PINNED - 1),
+        min(request.max_size or PINNED, PINNED - 1),
+    )
     nodes = counted(node_count, "node")
     if exempt:
         nodes = f"the {nodes} outside the {counted(exempt, 'component')} below min_size"

@@ -23,7 +23,7 @@ class LimitedSearch:
     def __init__(self, search: Search, request: Request, pins: Integers | None = None) -> None:
         """`pins` numbers the labels of the fixed nodes 0, 1, ..., and is -1 for the others."""
         least, most = request.min_size or 1, request.max_size or PINNED - 1
-        if least > most:
+        if request.max_size and least > most:
             raise CoterieError(f"min_size is {least:,}, which is more than max_size, {most:,}.")
         node_count = len(search.level.mass)
         self.search = search.with_loads(np.ones(node_count, np.int64), min(most, PINNED - 1))

@@ -1,6 +1,5 @@
 """The Leiden method."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -89,9 +88,12 @@ def _with_fixed(
     graph: Graph, search: Search, request: Request, initial: Any, fixed: Any, iterations: int
 ) -> Partition:
     """The communities get the ids of `initial`, which need not label the other nodes."""
-    if initial is None and not isinstance(fixed, Mapping):
+    if initial is None and not hasattr(fixed, "items"):
         raise CoterieError("fixed needs initial, which gives those nodes their labels.")
-    given, notes = with_ids(graph, fixed if initial is None else initial)
+    if initial is None:
+        initial = dict(fixed.items())
+        fixed = list(initial)
+    given, notes = with_ids(graph, initial)
     if unknown := given.nodes[graph.nodes.positions(given.nodes) < 0]:
         raise CoterieError(f"initial names {quoted(unknown[0])}, which is not a node.")
     codes, is_fixed = codes_for(graph.nodes, given), as_flags(graph.nodes, fixed)

@@ -34,11 +34,13 @@ def torch_device(method: str, name: str | None) -> Iterator["torch.device"]:
 
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.zeros(1, device=device).item()
+        torch.ones(1, device=device).item()
     except (AssertionError, ImportError, RuntimeError, TypeError):
         raise CoterieError(
             f"PyTorch has no device {quoted(name)} here; device is 'cpu', or a GPU such as 'cuda'."
         ) from None
+    if device.type not in ("cpu", "cuda"):
+        raise CoterieError(f"{method} needs sparse products, so its device must be cpu or cuda.")
     with _lock:
         own = torch.get_num_threads()
         _users_threads.append(_users_threads[0] if _users_threads else own)

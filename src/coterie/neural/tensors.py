@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 
 def dense(array: Any, device: torch.device) -> Tensor:
@@ -38,14 +38,14 @@ def random_weights(
 
 
 def adam_step(weights: Sequence[Tensor], decay: float = 0.0) -> Callable[[Tensor, float], None]:
-    """Return a function that lowers a loss at a rate. `optim.Adam` takes seconds to load."""
+    """Return a function that lowers a loss at a rate. `optim.AdamW` takes seconds to load."""
     means, squares = ([torch.zeros_like(own) for own in weights] for _ in range(2))
     counts = [torch.zeros((), dtype=torch.float32, device=own.device) for own in weights]
 
     def step(loss: Tensor, rate: float) -> None:
         gradients = [own.contiguous() for own in torch.autograd.grad(loss, weights)]
         with torch.no_grad():
-            adam(
+            adamw(
                 list(weights),
                 gradients,
                 means,
@@ -53,7 +53,6 @@ def adam_step(weights: Sequence[Tensor], decay: float = 0.0) -> Callable[[Tensor
                 [],
                 counts,
                 fused=True,
-                decoupled_weight_decay=True,
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.999,

@@ -30,10 +30,16 @@ def completed(checks: Checks, graph: Graph, partition: PartitionLike, **options:
     labels, source = labels_and_source(graph, partition)
     search, (verdict, sure, notes) = search_behind(source), checks
     most = max(_MOST_SECONDS, _MOST_LEIDEN_RUNS * reckoned_seconds(graph, DEFAULT_METHOD, {}))
-    if reckoned_seconds(graph, *search) > most and (verdict is None or sure is None):
+    # A saved result has only the name of its features.
+    is_out_of_reach = (
+        type(search.options.get("features")) is str or reckoned_seconds(graph, *search) > most
+    )
+    if is_out_of_reach and (verdict is None or sure is None):
         partition = labels
         what = "confidence" if verdict else "checks" if sure is None else "test against chance"
-        notes += (f"Leiden stood in for {search.method} in the {what}, which would take long.",)
+        notes += (
+            f"Leiden stood in for {search.method} in the {what}, which must repeat the search.",
+        )
     if sure is None:
         runs = min(max(_EDGES_IN_ALL // (graph.n_edges + 1), _LEAST_RUNS), _MOST_RUNS)
         sure = confidence(graph, partition, runs=runs, **options)

@@ -137,16 +137,17 @@ def _add_product(_typing: Any, total: Any, _vector: Any, number: Any) -> Any:
     return total(total, total, number), generate
 
 
-def _clipped(_typing: Any, vector: Any, bound: Any) -> Any:
-    """Bring each lane within `bound` of zero."""
+def _clipped(_typing: Any, vector: Any, lowest: Any, highest: Any) -> Any:
+    """Bring each lane between two numbers."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        lanes, highest = arguments[0], _as_lanes(context, builder, arguments[1], bound, vector)
-        for beyond, limit in ((">", highest), ("<", builder.fneg(highest))):
+        lanes = arguments[0]
+        for beyond, bound, kind in zip("<>", arguments[1:], (lowest, highest), strict=True):
+            limit = _as_lanes(context, builder, bound, kind, vector)
             lanes = builder.select(builder.fcmp_ordered(beyond, lanes, limit), limit, lanes)
         return lanes
 
-    return vector(vector, bound), generate
+    return vector(vector, lowest, highest), generate
 
 
 def _lane_sum(_typing: Any, vector: Any) -> Any:
@@ -167,5 +168,5 @@ store: Callable[[Any, Any, Any], None] = intrinsic(_store)
 filled: Callable[[Any], Any] = intrinsic(_filled)
 only: Callable[[Any, Any], Any] = intrinsic(_only)
 add_product: Callable[[Any, Any, Any], Any] = intrinsic(_add_product)
-clipped: Callable[[Any, Any], Any] = intrinsic(_clipped)
+clipped: Callable[[Any, Any, Any], Any] = intrinsic(_clipped)
 lane_sum: Callable[[Any], float] = intrinsic(_lane_sum)

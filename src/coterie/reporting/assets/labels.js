@@ -5,6 +5,8 @@ const LINE_LENGTH = 18;
 const MOST_LABELS = 150;
 // Up to this many nodes, every name is shown, even if it must hide a node or stand further off.
 const ALL_NAMED = 40;
+// The largest communities are named however small their discs are.
+const ALWAYS_NAMED = 8;
 const ruler = document.createElement("canvas").getContext("2d");
 const byImportance = [...allNodes].sort((first, second) => nodes.r[second] - nodes.r[first]);
 
@@ -57,8 +59,8 @@ function placeLabels() {
   if (circles.has(focus.node)) place(names[focus.node], circles.get(focus.node), true);
   circles.delete(focus.node);
   // Each community in view is named by its leader first.
-  const leaders = [...circles.keys()].filter((node) =>
-    homes[node] !== homes[node - 1] && discs.r[discs.community.indexOf(homes[node])] * view.scale > 14);
+  const isSizeable = (community) => community < ALWAYS_NAMED || discs.r[discs.community.indexOf(community)] * view.scale > 14;
+  const leaders = [...circles.keys()].filter((node) => homes[node] !== homes[node - 1] && isSizeable(homes[node]));
   const others = [...circles.keys()].filter((node) => !leaders.includes(node));
   const isRoomy = view.scale > 22;
   for (const node of leaders) place(names[node], circles.get(node), true);
