@@ -6,11 +6,14 @@ BIN := .venv/bin
 demo: .venv/installed-core
 	$(BIN)/coterie detect karate
 
-# Kernels do not check bounds, so the second run makes Numba do it. It leaves out what spends its
-# time in PyTorch or the browser.
+# Kernels do not check bounds, so the second run makes Numba do it. It leaves out the slow tests
+# that spend their time in other libraries, or on kernels that the rest reach too.
+NOT_AGAIN := sdne or gnn or test_report or test_docs or each_plot or test_compare or random_graphs_pass
+# The two test processes already fill the cores.
+test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/installed-test
 	$(BIN)/pytest -q -n 2
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process" -k "not sdne and not gnn and not test_report"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process" -k "not ($(NOT_AGAIN))"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -123,6 +123,15 @@ def test_an_exact_count_on_a_large_sparse_graph(k):
     assert (len(found), co.score(graph, found).disconnected_share) == (k, 0)
 
 
+@given(multigraphs(20), st.data())
+def test_a_connected_start_that_meets_the_limits_is_not_spoilt(network, data):
+    k = data.draw(
+        st.integers(nx.number_connected_components(network.to_undirected()), len(network))
+    )
+    start = co.greedy_modularity(network, k=k)
+    assert co.leiden(network, k=k, initial=start).modularity >= start.modularity - 1e-12
+
+
 def test_an_exact_count_on_a_large_star():
     assert co.leiden(nx.star_graph(20_000), k=4).sizes.tolist() == [19_998, 1, 1, 1]
 

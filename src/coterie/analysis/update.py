@@ -99,9 +99,8 @@ def _updated(
     current = np.where(is_new, old_count + is_new.cumsum() - 1, old).astype(np.uint32)
     proposed = limited.improved(current)
     sources = continued(old, proposed)
-    target = np.where(sources < 0, old_count + np.arange(len(sources)), sources).astype(np.uint32)[
-        proposed
-    ]
+    heirs = np.where(sources < 0, old_count + np.arange(len(sources)), sources)
+    target = heirs.astype(np.uint32).take(proposed)
     is_free = is_new | (np.bincount(current) > limited.limits.most)[current]
     current[is_free] = target[is_free]
     # The checksum follows the order of the nodes.
@@ -111,6 +110,5 @@ def _updated(
     least_gain = _LEAST_GAIN_IF_UNSURE * (previous.checksum is None or bool(is_reordered))
     changed = worthwhile_changes(graph, search, limited.limits.most, current, target, least_gain)
     labels = limited.mended(changed)
-    return labels, limited.notes(
-        labels, search.parts(labels)
-    ) if request.k or request.min_size else ()
+    may_give_way = request.k or request.min_size
+    return labels, limited.notes(labels, search.parts(labels)) if may_give_way else ()

@@ -53,12 +53,15 @@ class LimitedSearch:
     def leiden(self, initial: Indices | None, iterations: int) -> Indices:
         """Return communities within the limits, which are connected where that could be had."""
         limits, search = self.limits, self.search
-        community = search.leiden(None if initial is None else self._start(initial), iterations)
+        start = None if initial is None else self._start(initial)
+        community = search.leiden(None if start is None else start.copy(), iterations)
         if limits.is_exact or limits.least > 1:
             starts = self._enough(community) if limits.is_exact else [community]
-            community = max(
-                (self._polished(self._repaired(own)) for own in starts), key=self._merit
-            )
+            # The search above knows only the cap, and may have spoilt a start that met the rest.
+            if start is not None and start.max(initial=0) + 1 >= limits.fewest:
+                starts.append(search.parts(start))
+            finished = [self._polished(self._repaired(own)) for own in starts]
+            community = max(finished, key=self._merit)
         return community.take(self._group)
 
     def improved(self, initial: Indices) -> Indices:
@@ -97,9 +100,8 @@ class LimitedSearch:
         start[self._group] = labels
         count = renumber(start, int(labels.max(initial=0)) + 1)
         loads = sum_by(start, count, level.loads)
-        is_loose = ((loads % PINNED > level.most) | (loads >= 2 * PINNED))[
-            start
-        ] | self.limits.is_exempt
+        is_unfit = (loads % PINNED > level.most) | (loads >= 2 * PINNED)
+        is_loose = is_unfit[start] | self.limits.is_exempt
         if is_loose.any():
             start[is_loose] = count + identity(len(start))[is_loose]
             renumber(start, 2 * len(start))

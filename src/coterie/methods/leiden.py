@@ -63,7 +63,7 @@ def leiden(
         k: Exactly this many communities. By default, the method chooses.
         min_size: Smaller communities join their best neighbour. A smaller component stays whole.
         max_size: No community has more nodes.
-        initial: A partition to start from. Unless it breaks a limit, the result is never worse.
+        initial: A partition to start from. Without limits, the result is never worse.
         fixed: The nodes that keep their initial label: names, a mask, or a file that lists them.
         iterations: How often to climb the levels; -1 goes on until nothing improves.
         seed: The same seed gives the same result.
