@@ -12,8 +12,8 @@ NOT_AGAIN := sdne or gnn or test_report or test_docs or each_plot or test_compar
 # The two test processes already fill the cores.
 test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/installed-test
-	$(BIN)/pytest -q -n 2
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not process" -k "not ($(NOT_AGAIN))"
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadgroup -m "not process" -k "not ($(NOT_AGAIN))"
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -7,13 +7,13 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import embeddings, files, judging, methods, pipelines
+from benchmarks import cluster, embeddings, files, judging, methods, pipelines
 
 _PACKAGES = (
-    "coterie numba graspologic-native igraph infomap networkit networkx piaso-tools polars pyamg "
-    "sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
+    "coterie numba dask graspologic-native igraph infomap networkit networkx piaso-tools polars "
+    "pyamg sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
 )
-_ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS
+_ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS | {"cluster-quality": cluster.quality}
 
 
 def main() -> None:

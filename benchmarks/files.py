@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 import coterie as co
+from benchmarks import cluster
 from benchmarks.graphs import planted_edges
 from benchmarks.measure import process_megabytes, race
 
@@ -157,6 +158,8 @@ BENCHMARKS = {
     "process": (_process, 5 * 10**6),
     "scale": (_scale, 10**8),
     "startup": (_startup, 0),
+    "cluster-speed": (cluster.speed, 5 * 10**7),
+    "cluster-memory": (cluster.memory, 10**8),
 }
 
 

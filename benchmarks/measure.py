@@ -47,9 +47,9 @@ def added_megabytes(runner: Callable[[int], Any]) -> float:
         return math.nan
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = _status_megabytes("VmRSS")
+    before = status_megabytes("VmRSS")
     runner(0)
-    return _status_megabytes("VmHWM") - before
+    return status_megabytes("VmHWM") - before
 
 
 def process_megabytes(command: Sequence[str | Path]) -> float:
@@ -60,5 +60,6 @@ def process_megabytes(command: Sequence[str | Path]) -> float:
     return int(watched.stdout) * 1024 / 1e6 if sys.platform == "linux" else math.nan
 
 
-def _status_megabytes(field: str) -> float:
+def status_megabytes(field: str) -> float:
+    """Return a figure of this process's memory, such as its peak, VmHWM."""
     return int(re.findall(rf"{field}:\s+(\d+)", _STATUS.read_text())[0]) * 1024 / 1e6

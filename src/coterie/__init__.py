@@ -5,7 +5,7 @@
 4
 """
 
-from coterie import datasets, generate, plot
+from coterie import datasets, distributed, generate, plot
 from coterie.analysis.compare import compare
 from coterie.analysis.confidence import confidence
 from coterie.analysis.embed import embed
@@ -81,6 +81,7 @@ __all__ = [
     "datasets",
     "describe",
     "detect",
+    "distributed",
     "edge_betweenness",
     "embed",
     "fiedler",

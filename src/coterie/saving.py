@@ -21,7 +21,7 @@ from coterie.core.result import Result
 from coterie.core.table import Table
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.faults import reading
-from coterie.io.labels import read_labels
+from coterie.io.labels import FILE_IN_FOLDER, read_labels
 from coterie.io.source import Source, name_of
 from coterie.io.writers.description import is_reserved
 from coterie.io.writers.saved import write_json, write_parquet
@@ -38,19 +38,32 @@ _is_id = re.compile(r"0|[1-9][0-9]{0,17}").fullmatch
 Writer = Callable[[IO[bytes], str], None]
 
 
+def _file_for(destination: Destination) -> Path:
+    """A folder stands for the Parquet file in it."""
+    path = Path(destination).expanduser()
+    is_folder = os.fspath(destination).endswith(("/", os.sep)) or (
+        path.is_dir() and not path.suffix
+    )
+    return path / FILE_IN_FOLDER if is_folder else path
+
+
 def checked_destination(destination: Destination, extensions: Sequence[str] = EXTENSIONS) -> Path:
     """Return the file that would be written, or raise if it is plain that it cannot be."""
     if not isinstance(destination, str | os.PathLike):
         raise CoterieError(f"The file to write must be a path, not {quoted(destination)}.")
     given = Path(destination).expanduser()
-    path = Path(os.path.realpath(given))
-    if given.suffix.lower() not in extensions:
+    path = Path(os.path.realpath(_file_for(destination)))
+    is_folder = _file_for(destination) != given
+    folder = path.parent.parent if is_folder and not given.exists() else path.parent
+    if _file_for(destination).suffix.lower() not in extensions:
         cause = f"the extension picks the format, and must be one of {listed(extensions)}"
-    elif not path.parent.is_dir():
+    elif not folder.is_dir():
         cause = "its folder does not exist"
     elif path.exists() and not path.is_file():
         cause = "it is not an ordinary file"
-    elif not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+    elif is_folder and any(other.name != path.name for other in given.glob("[!._]*")):
+        cause = "it holds other files, which would be read as part of the result"
+    elif not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         cause = "there is no permission to write it"
     else:
         return path
@@ -73,14 +86,16 @@ def write_whole(
     drafts: dict[Path, Path] = {}
     try:
         for path, given in paths.items():
-            drafts[path] = path.with_name(f".coterie-{secrets.token_hex(8)}.tmp")
+            beside = path if path.parent.exists() else path.parent
+            drafts[path] = beside.with_name(f".coterie-{secrets.token_hex(8)}.tmp")
             with reading(str(given)), drafts[path].open("xb") as file:
                 if path.exists():
                     shutil.copymode(path, drafts[path])
-                writers[given](file, Path(given).suffix.lower())
+                writers[given](file, _file_for(given).suffix.lower())
                 file.flush()
                 os.fsync(file.fileno())
         for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
             draft.replace(path)
     except OSError as error:
         raise CoterieError(

@@ -6,9 +6,9 @@ import sys
 from coterie import plot
 from coterie.analysis.compare import compare, comparison
 from coterie.cli.flags import add_flags, add_output_flag, given
-from coterie.cli.graph_input import add_graph_arguments, check_outputs, graph_lines, read_graph
+from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.pictures import save_pictures
-from coterie.cli.terminal import print_json, say
+from coterie.cli.terminal import graph_lines, print_json, say
 from coterie.core.table import rows_of, table_lines
 from coterie.plot.canvas import PICTURE_EXTENSIONS
 from coterie.runtime.progress import reporter
@@ -41,4 +41,7 @@ def run(parsed: argparse.Namespace) -> None:
         return
     notes += [f"{row['method']} failed: {row['error']}" for row in rows_of(table) if row["error"]]
     lines = table_lines({name: table[name] for name in _SHOWN if name in table})
-    say(sys.stdout, [*graph_lines(parsed, graph), *lines, *[""] * bool(notes), *notes, *written])
+    say(
+        sys.stdout,
+        [*graph_lines(parsed.graph, graph), *lines, *[""] * bool(notes), *notes, *written],
+    )

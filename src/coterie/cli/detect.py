@@ -11,6 +11,12 @@ from coterie import plot
 from coterie.analysis.confidence import confidence
 from coterie.analysis.significance import is_quick, significance
 from coterie.analysis.update import update, update_options
+from coterie.cli.cluster import (
+    CLUSTER_EXTENSIONS,
+    add_cluster_arguments,
+    detect_on_cluster,
+    is_for_cluster,
+)
 from coterie.cli.flags import add_flags, add_output_flag, dashed, given, outputs_in
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.summary import summarise, summary_lines
@@ -66,33 +72,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     functions = dict.fromkeys([METHODS[DEFAULT_METHOD], *METHODS.values()])
     parser.set_defaults(method_options=add_flags(group, *functions))
     add_graph_arguments(parser)
+    add_cluster_arguments(parser)
 
 
 def run(parsed: argparse.Namespace) -> None:
     """Find the communities of a graph."""
-    method = method_named(parsed.method)
-    options = checked_options(method, given(parsed, parsed.method_options))
-    if parsed.previous is not None:
-        if method is not METHODS[DEFAULT_METHOD]:
-            raise CoterieError(
-                f"--previous updates with {DEFAULT_METHOD}, and takes no other method."
-            )
-        options = update_options(options)
-    check_outputs(parsed, _EXTENSIONS)
-    if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
-        flag = "--check" if parsed.check else "--confidence"
-        raise CoterieError(
-            f"{flag} needs one community for each node, and those of {method.__name__} overlap."
-        )
-    if parsed.plot and not outputs_in(parsed, PICTURE_EXTENSIONS):
-        raise CoterieError("--plot needs a picture to write, such as -o plot.png.")
     with reporter(sys.stderr.isatty()) as report:
-        graph = read_graph(parsed, report)
-        if parsed.previous is None:
-            result = method(graph, **options, progress=report)
+        if is_for_cluster(parsed):
+            check_outputs(parsed, CLUSTER_EXTENSIONS)
+            (graph, result), checks, parsed.check = (
+                detect_on_cluster(parsed, report),
+                Checks(),
+                False,
+            )
         else:
-            result = update(graph, parsed.previous, **options, progress=report)
-        checks = _checks(parsed, graph, result, report)
+            graph, result = _detect_here(parsed, report)
+            checks = _checks(parsed, graph, result, report)
         further = {}
         if parsed.confidence and checks.confidence is not None:
             further["confidence"] = checks.confidence.round(4)
@@ -113,6 +108,29 @@ def run(parsed: argparse.Namespace) -> None:
         with reading("standard output"):
             write_csv(sys.stdout.buffer, table_of(result, further))
         say(sys.stderr, summary_lines(summary, graph))
+
+
+def _detect_here(parsed: argparse.Namespace, report: Report) -> tuple[Graph, Any]:
+    method = method_named(parsed.method)
+    options = checked_options(method, given(parsed, parsed.method_options))
+    if parsed.previous is not None:
+        if method is not METHODS[DEFAULT_METHOD]:
+            raise CoterieError(
+                f"--previous updates with {DEFAULT_METHOD}, and takes no other method."
+            )
+        options = update_options(options)
+    check_outputs(parsed, _EXTENSIONS)
+    if (parsed.check or parsed.confidence) and method.__annotations__["return"] is not Partition:
+        flag = "--check" if parsed.check else "--confidence"
+        raise CoterieError(
+            f"{flag} needs one community for each node, and those of {method.__name__} overlap."
+        )
+    if parsed.plot and not outputs_in(parsed, PICTURE_EXTENSIONS):
+        raise CoterieError("--plot needs a picture to write, such as -o plot.png.")
+    graph = read_graph(parsed, report)
+    if parsed.previous is None:
+        return graph, method(graph, **options, progress=report)
+    return graph, update(graph, parsed.previous, **options, progress=report)
 
 
 def _checks(parsed: argparse.Namespace, graph: Graph, result: Result, report: Report) -> Checks:

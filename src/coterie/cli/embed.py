@@ -13,9 +13,8 @@ from coterie.analysis.embed import (
     embedding_options,
 )
 from coterie.cli.flags import add_flags, add_output_flag, given, outputs_in
-from coterie.cli.graph_input import add_graph_arguments, check_outputs, graph_lines, read_graph
-from coterie.cli.pictures import written_lines
-from coterie.cli.terminal import say
+from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
+from coterie.cli.terminal import graph_lines, say, written_lines
 from coterie.core.errors import CoterieError, counted
 from coterie.io.faults import reading
 from coterie.io.writers.vectors import VECTOR_EXTENSIONS, WORD2VEC_EXTENSIONS, write_vectors
@@ -65,7 +64,7 @@ def run(parsed: argparse.Namespace) -> None:
     notes = list(embedding.notes)
     if outputs_in(parsed, WORD2VEC_EXTENSIONS) and any(" " in str(node) for node in graph.nodes):
         notes.append("In word2vec's format, each blank in a name is an underscore.")
-    lines = [*graph_lines(parsed, graph), f"{parsed.method} gave each node {numbers}"]
+    lines = [*graph_lines(parsed.graph, graph), f"{parsed.method} gave each node {numbers}"]
     lines += [f"  {note}" for note in notes]
-    lines += written_lines(parsed)
+    lines += written_lines(parsed.output)
     say(sys.stdout if parsed.output else sys.stderr, lines)

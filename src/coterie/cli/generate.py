@@ -6,7 +6,7 @@ from functools import partial
 from typing import IO
 
 from coterie.cli.flags import add_flags, add_output_flag, given, summary_of
-from coterie.cli.terminal import say
+from coterie.cli.terminal import say, written_lines
 from coterie.core.errors import CoterieError, counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
@@ -51,7 +51,7 @@ def run(parsed: argparse.Namespace) -> None:
 
     communities = counted(len(truth), "community", "communities")
     lines = [f"{graph}; {communities}, mixing {1 - score(graph, truth).coverage:.3f}"]
-    lines += [f"Wrote {', '.join(writers)}"] * bool(writers)
+    lines += written_lines(writers)[1:]
     lines += ["--truth FILE writes the true communities."] * (not parsed.truth)
     say(sys.stdout if paths else sys.stderr, lines)
 

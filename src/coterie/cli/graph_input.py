@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from coterie import datasets
 from coterie.cli.flags import add_flags, dashed, given
@@ -11,7 +12,6 @@ from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.io.convert import as_graph
 from coterie.io.read import read
-from coterie.io.source import name_of
 from coterie.methods.registry import options_of
 from coterie.runtime.progress import Report
 from coterie.saving import checked_destination
@@ -26,13 +26,19 @@ def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--unweighted", action="store_true", help="Give every edge a weight of 1.")
 
 
-def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
-    """Read the graph that the arguments name. A file goes before a data set of the same name."""
+def reading_options(parsed: argparse.Namespace) -> dict[str, Any]:
+    """Return the options of `read` that the flags give."""
     options = given(parsed, options_of(read))
     if parsed.unweighted:
         if "weight" in options:
             raise CoterieError("--weight and --unweighted contradict each other.")
         options["weight"] = None
+    return options
+
+
+def read_graph(parsed: argparse.Namespace, report: Report) -> Graph:
+    """Read the graph that the arguments name. A file goes before a data set of the same name."""
+    options = reading_options(parsed)
     dataset = datasets.BY_NAME.get(dashed(parsed.graph))
     if dataset is None or Path(parsed.graph).is_file():
         return read(parsed.graph, **options, progress=report)
@@ -51,8 +57,7 @@ def check_outputs(parsed: argparse.Namespace, extensions: Sequence[str]) -> None
         path = checked_destination(output, extensions)
         if path.exists() and any(map(path.samefile, inputs)):
             raise CoterieError(f"{output}: it is also the input, which the result would replace.")
-
-
-def graph_lines(parsed: argparse.Namespace, graph: Graph) -> list[str]:
-    """Return what was read, for a person."""
-    return [f"{name_of(parsed.graph)}: {graph}", *(f"  {note}" for note in graph.notes), ""]
+        if any(path.is_relative_to(os.path.realpath(read)) for read in inputs) or path.match(
+            os.path.abspath(parsed.graph)
+        ):
+            raise CoterieError(f"{output}: it would lie among the files of edges.")

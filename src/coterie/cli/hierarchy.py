@@ -5,9 +5,8 @@ import sys
 
 from coterie.analysis.hierarchy import hierarchy
 from coterie.cli.flags import add_flags, add_output_flag, given
-from coterie.cli.graph_input import add_graph_arguments, check_outputs, graph_lines, read_graph
-from coterie.cli.pictures import written_lines
-from coterie.cli.terminal import say
+from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
+from coterie.cli.terminal import graph_lines, say, written_lines
 from coterie.core.errors import CoterieError
 from coterie.core.table import table_lines
 from coterie.io.faults import reading
@@ -43,5 +42,5 @@ def run(parsed: argparse.Namespace) -> None:
         "largest": [int(level.sizes.max(initial=0)) for level in tree.levels],
         "modularity": [level.modularity for level in tree.levels],
     }
-    lines = [*graph_lines(parsed, graph), *table_lines(table), *written_lines(parsed)]
+    lines = [*graph_lines(parsed.graph, graph), *table_lines(table), *written_lines(parsed.output)]
     say(sys.stderr if is_piped else sys.stdout, lines)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from coterie.cli.terminal import written_lines
 from coterie.plot.canvas import PICTURE_EXTENSIONS, write_picture
 from coterie.saving import write_whole
 
@@ -13,9 +14,4 @@ def save_pictures(parsed: argparse.Namespace, plot: Callable[..., Any], subject:
     """Draw a plot into each file, and return the lines that say so."""
     writer = partial(write_picture, [partial(plot, subject)])
     write_whole(dict.fromkeys(parsed.output, writer), PICTURE_EXTENSIONS)
-    return written_lines(parsed)
-
-
-def written_lines(parsed: argparse.Namespace) -> list[str]:
-    """Return the end of a summary."""
-    return ["", f"Wrote {', '.join(parsed.output)}"] * bool(parsed.output)
+    return written_lines(parsed.output)

@@ -4,8 +4,8 @@ import argparse
 import sys
 
 from coterie.cli.flags import add_flags, given
-from coterie.cli.graph_input import add_graph_arguments, graph_lines, read_graph
-from coterie.cli.terminal import print_json, say
+from coterie.cli.graph_input import add_graph_arguments, read_graph
+from coterie.cli.terminal import graph_lines, print_json, say
 from coterie.core.errors import CoterieError
 from coterie.profiles.score import score
 from coterie.runtime.progress import reporter
@@ -31,4 +31,4 @@ def run(parsed: argparse.Namespace) -> None:
     if parsed.json:
         print_json({**scores, "notes": [*graph.notes, *scores.notes]})
     else:
-        say(sys.stdout, [*graph_lines(parsed, graph), *str(scores).splitlines()])
+        say(sys.stdout, [*graph_lines(parsed.graph, graph), *str(scores).splitlines()])

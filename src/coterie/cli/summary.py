@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from coterie.cli.terminal import graph_lines, written_lines
 from coterie.core.adjacency import induced, row_sums
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.core.result import Result
 from coterie.core.table import rows_of
+from coterie.distributed.graph import ShardedGraph
 from coterie.io.source import name_of
 
 _COMMUNITIES_SHOWN = 8
@@ -22,13 +24,13 @@ _LONGEST_NAME = 32
 
 def summarise(source: str, graph: Graph, result: Result, outputs: list[str]) -> dict[str, Any]:
     """Return the summary as JSON values."""
-    sizes, every_member, largest = result.sizes, result.members(), []
-    for place in np.argsort(-sizes, kind="stable")[:_COMMUNITIES_SHOWN].tolist():
-        members, community = (
-            every_member[sizes[:place].sum() :][: sizes[place]],
-            int(result.ids[place]),
+    largest = []
+    for community, members in result.largest(_COMMUNITIES_SHOWN):
+        inner = (
+            graph.strengths[members]
+            if isinstance(graph, ShardedGraph)
+            else row_sums(induced(graph.links, members.astype(np.uint32)))
         )
-        inner = row_sums(induced(graph.links, members.astype(np.uint32)))
         leaders = graph.nodes[members[np.argsort(-inner, kind="stable")[:_MEMBERS_SHOWN]]]
         largest.append({"community": community, "size": len(members), "best_connected": leaders})
     params = result.params
@@ -52,7 +54,7 @@ def summarise(source: str, graph: Graph, result: Result, outputs: list[str]) -> 
     }
 
 
-def _particulars(result: Result) -> dict[str, Any]:
+def _particulars(result: Any) -> dict[str, Any]:
     if isinstance(result, Partition):
         quality = None if math.isnan(result.modularity) else result.modularity
         further = {
@@ -60,7 +62,7 @@ def _particulars(result: Result) -> dict[str, Any]:
             "events": result.history and rows_of(result.history.events),
         }
         return {"modularity": quality} | {name: v for name, v in further.items() if v is not None}
-    counts = np.bincount(result.members(), minlength=len(result.nodes))
+    counts = result.counts
     return {
         "modularity": None,
         "n_in_several": int((counts > 1).sum()),
@@ -70,14 +72,12 @@ def _particulars(result: Result) -> dict[str, Any]:
 
 def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     """Yield the summary for a person to read."""
-    yield f"{summary['graph']}: {graph}"
-    yield from (f"  {note}" for note in summary["notes"])
+    yield from graph_lines(summary["graph"], graph)
     sizes, quality = summary["sizes"], summary["modularity"]
     score = "no edges, so no modularity" if quality is None else f"modularity Q = {quality:.4f}"
     if "n_in_none" in summary:
         several = counted(summary["n_in_several"], "node")
         score = f"{several} in several, {summary['n_in_none']:,} in none"
-    yield ""
     yield f"{summary['method']} found {counted(len(sizes), 'community', 'communities')}; {score}"
     yield from (f"  {note}" for note in summary["method_notes"])
     if "events" in summary:
@@ -97,9 +97,7 @@ def summary_lines(summary: dict[str, Any], graph: Graph) -> Iterator[str]:
     if rest := sorted(sizes, reverse=True)[_COMMUNITIES_SHOWN:]:
         span = f"{rest[-1]:,} to " * (rest[0] != rest[-1]) + counted(rest[0], "node")
         yield f"  and {len(rest):,} more, of {span}"
-    if summary["outputs"]:
-        yield ""
-        yield f"Wrote {', '.join(summary['outputs'])}"
+    yield from written_lines(summary["outputs"])
 
 
 def _shortened(name: str) -> str:

@@ -6,9 +6,9 @@ import sys
 from coterie import plot
 from coterie.analysis.sweep import sweep
 from coterie.cli.flags import add_flags, add_output_flag, given
-from coterie.cli.graph_input import add_graph_arguments, check_outputs, graph_lines, read_graph
+from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
 from coterie.cli.pictures import save_pictures
-from coterie.cli.terminal import print_json, say
+from coterie.cli.terminal import graph_lines, print_json, say
 from coterie.core.table import rows_of
 from coterie.plot.canvas import PICTURE_EXTENSIONS
 from coterie.runtime.progress import reporter
@@ -41,4 +41,4 @@ def run(parsed: argparse.Namespace) -> None:
             }
         )
     else:
-        say(sys.stdout, [*graph_lines(parsed, graph), *str(found).splitlines(), *written])
+        say(sys.stdout, [*graph_lines(parsed.graph, graph), *str(found).splitlines(), *written])

@@ -2,10 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, TextIO
 
 from coterie.core.errors import visible
+from coterie.core.graph import Graph
+from coterie.io.source import name_of
 
 
 def say(stream: TextIO, lines: Iterable[str]) -> None:
@@ -27,3 +29,13 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def graph_lines(source: str, graph: Graph) -> list[str]:
+    """Return the start of a summary: what was read."""
+    return [f"{name_of(source)}: {graph}", *(f"  {note}" for note in graph.notes), ""]
+
+
+def written_lines(outputs: Collection[Any]) -> list[str]:
+    """Return the end of a summary."""
+    return ["", f"Wrote {', '.join(outputs)}"] * bool(outputs)

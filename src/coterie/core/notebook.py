@@ -3,8 +3,6 @@
 from html import escape
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from coterie.core.errors import counted, visible
 
 if TYPE_CHECKING:
@@ -16,17 +14,16 @@ _LEFT = 'style="text-align:left"'
 
 def summary_html(result: "Result", headline: str) -> str:
     """Return a table of the largest communities and their first members."""
-    sizes, members = result.sizes, result.members()
-    starts, rows = sizes.cumsum() - sizes, []
-    for place in np.argsort(-sizes, kind="stable")[:_COMMUNITIES_SHOWN].tolist():
-        names = result.nodes[members[starts[place] :][: min(sizes[place], _MEMBERS_SHOWN)]]
+    rows = []
+    for community, members in result.largest(_COMMUNITIES_SHOWN):
+        names = result.nodes[members[:_MEMBERS_SHOWN]]
         # MathJax takes no dollar signs from inside a code element.
         cells = [f"<code>{escape(visible(str(name))[:_LONGEST_NAME])}</code>" for name in names]
-        listed = ", ".join(cells + ["…"] * int(sizes[place] > len(names)))
-        numbers = f"<td>{result.ids[place]}</td><td>{sizes[place]:,}</td>"
+        listed = ", ".join(cells + ["…"] * (len(members) > len(names)))
+        numbers = f"<td>{community}</td><td>{len(members):,}</td>"
         rows.append(f"<tr>{numbers}<td {_LEFT}>{listed}</td></tr>")
     lines = [escape(note) for note in result.notes]
-    if rest := len(sizes) - len(rows):
+    if rest := len(result) - len(rows):
         lines.insert(0, f"And {counted(rest, 'smaller community', 'smaller communities')}.")
     head = f"<thead><tr><th>community</th><th>nodes</th><th {_LEFT}>members</th></tr></thead>"
     table = f"<table>{head}<tbody>{''.join(rows)}</tbody></table>"

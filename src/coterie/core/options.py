@@ -59,6 +59,7 @@ _RULES = {
     "k": _or_none(_whole_from(1)),
     "threads": _or_none(_whole_from(1)),
     "max_sweeps": _whole_from(1),
+    "finish_edges": _whole_from(0),
     "min_size": _whole_from(1),
     "max_size": _whole_from(1),
     "max_degree": _whole_from(1),

@@ -64,6 +64,14 @@ class Result(ABC):
     def to_dict(self) -> Mapping[Hashable, Any]:
         """Return where each node belongs, by the node's name."""
 
+    def largest(self, count: int) -> list[tuple[int, Numbers]]:
+        """Return the id and the members' positions of this many communities, largest first."""
+        members, stops = self.members(), self._sizes.cumsum()
+        return [
+            (int(self.ids[place]), members[stops[place] - self._sizes[place] : stops[place]])
+            for place in np.argsort(-self._sizes, kind="stable")[:count]
+        ]
+
     def stamped(self, **origin: Any) -> Self:
         """Return a copy with another `method`, `_params` or `notes`, in all its parts."""
         return replace(self, **origin)

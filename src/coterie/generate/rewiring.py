@@ -9,7 +9,7 @@ from coterie.core.graph import Graph
 from coterie.generate.building import graph_of
 from coterie.generate.dealing import Dealer
 from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, identity
-from coterie.runtime.grouping import join, root_of
+from coterie.runtime.grouping import flatten, join, root_of
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.random import random_below, random_bits, random_streams
@@ -127,8 +127,7 @@ def _span(ends: Indices, root: Indices, is_spare: Flags) -> None:
         own = root_of(root, ends[edge, 0])
         is_spare[edge] = own == root_of(root, ends[edge, 1])
         join(root, own, ends[edge, 1])
-    for node in range(root.size):
-        root[node] = root[root[node]]
+    flatten(root)
 
 
 @kernel

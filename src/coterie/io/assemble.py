@@ -1,6 +1,7 @@
 """The one path from rows to a `Graph`, where weights, repeats and directions get their meaning."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,19 @@ MOST_EDGES = 1_800_000_000
 _SYMMETRY_TOLERANCE = 1e-9
 
 
+class Sums(NamedTuple):
+    """As in a `Graph`, and whether the rows gave every edge once in each direction."""
+
+    links: Adjacency
+    arcs: Adjacency | None
+    loops: Floats
+    is_mirrored: bool
+
+
 def assemble(rows: Rows, request: Request) -> Graph:
     """Check the rows and sum them into a graph."""
     request.report("Building the graph", 0.0)
-    rows = _with_checked_weights(rows, request)
+    rows = with_checked_weights(rows, request)
     if request.nodes is not None:
         rows = with_node_table(rows, request)
     rows = with_modes(rows, request)
@@ -37,43 +47,65 @@ def assemble(rows: Rows, request: Request) -> Graph:
     if rows.is_two_mode:
         request.note("Its modularity is Barber's, which expects no edges within a mode.")
         request = replace(request, directed=False)
-    rows = _with_one_direction(rows, request)
+    rows = with_one_direction(rows, request)
     if len(rows.sources) > MOST_EDGES:
         raise InputError(f"it has more than the {MOST_EDGES:,} edges that a graph can hold")
 
-    team = request.team
-    forward = _sorted_arcs(team, rows)
+    forward = sorted_arcs(request.team, rows)
     request.report("Building the graph", 0.5)
-    backward = transposed(team, forward)
-    loop_rows = np.flatnonzero(rows.sources == rows.targets)
-    loops = _loop_weights(rows, loop_rows)
-    between = len(rows.sources) - len(loop_rows)
-
-    arcs = None
-    if not rows.directed and (links := _once_each(rows, forward, backward, between, request)):
-        between = len(links.neighbours) // 2
-        if between and not rows.is_matrix:
-            request.note("Every edge was listed in both directions, and was read as one edge.")
-    else:
-        links = summed(team, forward, backward)
-        if rows.directed or (rows.is_matrix and request.directed is None):
-            arcs = summed(team, forward)
-        if rows.is_matrix and not rows.directed:
-            outcome = "the graph is directed" if arcs else "its two directions were summed"
-            request.note(f"The matrix is not symmetric, so {outcome}.")
-
-    repeats = between - (len(arcs.neighbours) if arcs else len(links.neighbours) // 2)
-    repeats += len(loop_rows) - int(np.count_nonzero(loops))
-    if repeats and not rows.is_matrix:
-        request.note(f"Summed {counted(repeats, 'row')} into earlier ones for the same pair.")
-    if loops.any():
-        request.note(f"Kept {counted(int(np.count_nonzero(loops)), 'self-loop')}.")
+    links, arcs, loops, is_mirrored = sums_of(
+        rows, forward, transposed(request.team, forward), request
+    )
+    if not rows.is_matrix:
+        pair_count = len(arcs.neighbours) if arcs else len(links.neighbours) // 2
+        note_repeats(request, len(rows.sources), pair_count, loops, is_mirrored)
+    elif not (rows.directed or is_mirrored):
+        outcome = "the graph is directed" if arcs else "its two directions were summed"
+        request.note(f"The matrix is not symmetric, so {outcome}.")
+    note_loops(request, loops)
     if is_signed:
         links, arcs = _without_zeros(links), arcs and _without_zeros(arcs)
     graph = Graph(rows.nodes, links, arcs, loops, (), rows.attributes, rows.is_two_mode)
     if is_signed and graph.signed:
         request.note(f"Its modularity is the signed one{', with directions summed' * bool(arcs)}.")
     return replace(graph, notes=tuple(request.notes))
+
+
+def sums_of(
+    rows: Rows, forward: Adjacency, backward: Adjacency, request: Request, may_mirror: bool = True
+) -> Sums:
+    """Sum the rows, given them sorted by source and by target."""
+    loop_rows = np.flatnonzero(rows.sources == rows.targets)
+    loops, between = _loop_weights(rows, loop_rows), len(rows.sources) - len(loop_rows)
+    may_mirror = may_mirror and not rows.directed
+    if may_mirror and (links := _once_each(rows, forward, backward, between, request)):
+        return Sums(links, None, loops, is_mirrored=True)
+    has_arcs = rows.directed or (rows.is_matrix and request.directed is None)
+    arcs = summed(request.team, forward) if has_arcs else None
+    return Sums(summed(request.team, forward, backward), arcs, loops, is_mirrored=False)
+
+
+def note_repeats(
+    request: Request, row_count: int, pair_count: int, loops: Floats, is_mirrored: bool
+) -> None:
+    """Say why there are fewer edges than rows."""
+    if is_mirrored and pair_count:
+        request.note("Every edge was listed in both directions, and was read as one edge.")
+    if repeats := row_count - pair_count * (1 + is_mirrored) - int(np.count_nonzero(loops)):
+        request.note(f"Summed {counted(repeats, 'row')} into earlier ones for the same pair.")
+
+
+def note_loops(request: Request, loops: Floats) -> None:
+    """Say how many nodes have a self-loop."""
+    if loops.any():
+        request.note(f"Kept {counted(int(np.count_nonzero(loops)), 'self-loop')}.")
+
+
+def check_total(weights: Floats) -> None:
+    """Refuse weights whose sums would overflow."""
+    with np.errstate(over="ignore"):
+        if np.isinf(weights.sum() * 4):
+            raise InputError("the weights add up to more than a float can hold; scale them down")
 
 
 def _without_zeros(rows: Adjacency) -> Adjacency:
@@ -85,7 +117,8 @@ def _without_zeros(rows: Adjacency) -> Adjacency:
     return as_rows(matrix)
 
 
-def _with_checked_weights(rows: Rows, request: Request) -> Rows:
+def with_checked_weights(rows: Rows, request: Request) -> Rows:
+    """Refuse bad weights, drop the rows that weigh 0, and the weights if all are 1."""
     weights = rows.weights
     if weights is None:
         return rows
@@ -93,15 +126,13 @@ def _with_checked_weights(rows: Rows, request: Request) -> Rows:
     least = -np.finfo(np.float64).max if request.signed else 0
     if not (lowest >= least and highest < np.inf):
         raise _bad_weight(rows, weights, least)
-    with np.errstate(over="ignore"):
-        if np.isinf((np.abs(weights) if lowest < 0 else weights).sum() * 4):
-            raise InputError("the weights add up to more than a float can hold; scale them down")
+    check_total(np.abs(weights) if lowest < 0 else weights)
     if lowest == highest:
         return replace(rows, weights=None)
     if lowest > 0 or weights.all():
         return rows
     kept = weights != 0
-    request.note(f"Took {counted(int((~kept).sum()), 'weight')} of zero to mean no edge.")
+    request.note_count("Took {} of zero to mean no edge.", "weight", int((~kept).sum()))
     directed = rows.directed[kept] if isinstance(rows.directed, np.ndarray) else rows.directed
     sources, targets = rows.sources[kept], rows.targets[kept]
     return replace(rows, sources=sources, targets=targets, weights=weights[kept], directed=directed)
@@ -120,7 +151,7 @@ def _bad_weight(rows: Rows, weights: Floats, least: float) -> InputError:
     )
 
 
-def _with_one_direction(rows: Rows, request: Request) -> Rows:
+def with_one_direction(rows: Rows, request: Request) -> Rows:
     """Settle whether the rows are arcs. Among arcs, an undirected edge is one each way."""
     has_arcs = rows.directed is not None and bool(np.any(rows.directed))
     directed = has_arcs if request.directed is None else request.directed
@@ -139,7 +170,8 @@ def _with_one_direction(rows: Rows, request: Request) -> Rows:
     )
 
 
-def _sorted_arcs(team: Team, rows: Rows) -> Adjacency:
+def sorted_arcs(team: Team, rows: Rows) -> Adjacency:
+    """Return the rows by source and then by target, with their repeats."""
     node_count, sources, targets, weights = (
         len(rows.nodes),
         rows.sources,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from coterie.io.interning import StringCodes
 from coterie.io.matrices import matrix_rows
 from coterie.io.names import narrowed, number_integers, number_objects, number_strings
 from coterie.io.request import Request
-from coterie.io.roles import DIRECTION_WORDS, choose_roles
+from coterie.io.roles import DIRECTION_WORDS, Roles, choose_roles
 from coterie.io.rows import Rows
 from coterie.io.weights import floats_from_objects, floats_from_strings
 from coterie.runtime.arrays import Flags, Floats, Indices, identity
@@ -24,7 +25,7 @@ from coterie.runtime.threads import Team
 # A list, a NumPy array or an Arrow chunked array.
 Column = Any
 
-_SAMPLE = 200
+SAMPLE_ROWS = 200
 _CHUNK = 2**18
 
 
@@ -69,10 +70,19 @@ def frame_rows(names: Sequence[Any], columns: Sequence[Column], request: Request
 
 def listed_rows(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Rows:
     """Return the edges of a table with a row for each."""
-    samples = [as_list(column[:_SAMPLE]) for column in columns]
-    roles = choose_roles(names, samples, request, has_header=True)
+    return rows_in(columns, roles_of(names, columns, request), request)
+
+
+def roles_of(names: Sequence[Any], columns: Sequence[Column], request: Request) -> Roles:
+    """Decide what the columns hold."""
+    samples = [as_list(column[:SAMPLE_ROWS]) for column in columns]
+    return choose_roles(names, samples, request, has_header=True)
+
+
+def rows_in(columns: Sequence[Column], roles: Roles, request: Request) -> Rows:
+    """Return the edges of a table, or of any of its parts."""
     row_count = len(columns[roles.source])
-    nodes, ends = _numbered(request.team, [columns[roles.source], columns[roles.target]])
+    nodes, ends = numbered(request.team, [columns[roles.source], columns[roles.target]])
     weights = None if roles.weight is None else _floats(columns[roles.weight], request)
     directed = None
     if roles.direction is not None:
@@ -160,21 +170,25 @@ def _are_int64(column: Column) -> bool:
     return int(column.max(initial=0)) < 2**63
 
 
-def _numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
+def numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
+    """Return the nodes that columns name, and their position for every entry in turn."""
     ends = [_plain(column) for column in ends]
     row_count = len(ends[0])
     if all(map(_are_int64, ends)):
-        starts = range(0, row_count, _CHUNK)
-        chunks = [narrowed(end[start : start + _CHUNK]) for end in ends for start in starts]
+        chunks = [
+            narrowed(end[start : start + _CHUNK])
+            for end in ends
+            for start in range(0, len(end), _CHUNK)
+        ]
         return number_integers(team, chunks)
     if all(hasattr(column, "chunks") for column in ends):
-        strings = _string_chunks(ends[0]) + _string_chunks(ends[1])
+        strings = [chunk for column in ends for chunk in _string_chunks(column)]
         known = StringCodes()
         codes = team.map(
             row_count, lambda chunk: known.add(*buffers_of(chunk), identity(len(chunk))), strings
         )
         return number_strings(team, known, codes, may_be_numbers=False)
-    return number_objects(as_list(ends[0]) + as_list(ends[1]), lambda at: row_place(at % row_count))
+    return number_objects(list(chain(*map(as_list, ends))), lambda at: row_place(at % row_count))
 
 
 def _floats(column: Column, request: Request) -> Floats:

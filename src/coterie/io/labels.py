@@ -36,6 +36,8 @@ from coterie.runtime.threads import Team
 # A `Partition`, a label for each node, a dict of node to label, a list of sets of nodes, the name
 # of a node attribute, or the path of a label file.
 PartitionLike: TypeAlias = Any
+# Where a result is, if it was saved to a folder.
+FILE_IN_FOLDER = "communities.parquet"
 
 
 def is_path(partition: PartitionLike) -> bool:
@@ -119,6 +121,8 @@ def _naming_file(graph: Graph, partition: PartitionLike) -> Iterator[None]:
 
 def read_labels(path: Source, nodes: Nodes) -> Result | Labelling:
     """Return a saved result whole, and any other file's labels, with `None` for a blank one."""
+    if is_path(path) and os.path.isdir(os.path.expanduser(name_of(path))):
+        path = os.path.join(name_of(path), FILE_IN_FOLDER)
     with Team() as team, reading(name_of(path)):
         data, extension, request = bytes_of(path), extension_of(path), Request(team)
         kind = binary_kind(data, extension) or text_kind(data, extension)

@@ -43,6 +43,10 @@ def bytes_of(source: Source) -> bytes:
             data = content.encode() if isinstance(content, str) else content
     except FileNotFoundError:
         raise InputError("there is no such file") from None
+    except IsADirectoryError:
+        raise InputError(
+            "it is a folder, which takes a cluster: coterie.distributed, or detect with --workers"
+        ) from None
     except OSError as error:
         raise InputError(f"it cannot be read ({error.strerror or error})") from None
     if data.startswith(_GZIP_SIGNATURE):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from itertools import filterfalse
@@ -11,14 +12,18 @@ from typing import Any
 import numpy as np
 
 from coterie.core.errors import quoted
+from coterie.core.nodes import Nodes
 from coterie.io.names import number_objects
 from coterie.io.request import Request
 from coterie.io.rows import Rows
+from coterie.runtime.arrays import Indices, Numbers
 
 # As pandas and NumPy write a whole number that was held as a float: 7.0 and 7.0e+00.
 _is_whole_float = re.compile(
     r"-?(0|[1-9][0-9]{0,17})(\.0+)?|-?[0-9](\.[0-9]+)?[eE]\+[01][0-9]"
 ).fullmatch
+# Does as `used_by_column`, which is rarely needed.
+_Uses = Callable[[], list[Numbers]]
 _INVISIBLE = " \ufeff\u200b"
 
 
@@ -31,27 +36,38 @@ def as_seen(name: str) -> str:
 
 def with_one_spelling(rows: Rows, request: Request) -> Rows:
     """Join the nodes of an edge table that are the same to whoever saved it."""
-    if not len(rows.nodes) or not isinstance(rows.nodes[0], str):
+    nodes, position = one_spelling(rows.nodes, lambda: used_by_column(rows), request)
+    if position is None:
         return rows
-    names = list(rows.nodes)
-    respelt = _as_whole_numbers(names, rows, request) or _with_twins_joined(names, request)
-    if not respelt:
-        return rows
-    nodes, position = number_objects(respelt, str)
     return replace(
         rows, nodes=nodes, sources=position.take(rows.sources), targets=position.take(rows.targets)
     )
 
 
-def _as_whole_numbers(names: list[str], rows: Rows, request: Request) -> list[Any]:
+def one_spelling(nodes: Nodes, uses: _Uses, request: Request) -> tuple[Nodes, Indices | None]:
+    """Return the joined nodes, and each old one's position among them if any has changed."""
+    if not len(nodes) or not isinstance(nodes[0], str):
+        return nodes, None
+    names = list(nodes)
+    respelt = _as_whole_numbers(names, uses, request) or _with_twins_joined(names, request)
+    return number_objects(respelt, str) if respelt else (nodes, None)
+
+
+def used_by_column(rows: Rows) -> list[Numbers]:
+    """Return the nodes that are sources, and those that are targets."""
+    return [np.flatnonzero(np.bincount(column)) for column in (rows.sources, rows.targets)]
+
+
+def _as_whole_numbers(names: list[str], uses: _Uses, request: Request) -> list[Any]:
     if not all(map(_is_whole_float, names)):
         return []
     numbers = [int(Decimal(name)) for name in names]
     if numbers != list(map(Decimal, names)):
         return []
-    for column in (rows.sources, rows.targets):
-        used = np.flatnonzero(np.bincount(column)).tolist()
-        if len({numbers[node] for node in used}) < len(used):  # one column tells 7 from 7.0
+    for used in uses():
+        if len({numbers[node] for node in used.tolist()}) < len(
+            used
+        ):  # one column tells 7 from 7.0
             return []
     request.note("The nodes are whole numbers written with decimals, and were read as integers.")
     return numbers

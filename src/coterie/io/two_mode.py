@@ -9,9 +9,8 @@ from coterie.core.errors import quoted
 from coterie.io.faults import InputError
 from coterie.io.request import Request
 from coterie.io.rows import Rows, two_mode_nodes
-from coterie.runtime.arrays import Flags, Indices, identity
-from coterie.runtime.grouping import join, root_of
-from coterie.runtime.jit import kernel
+from coterie.runtime.arrays import Flags, identity
+from coterie.runtime.grouping import join_pairs
 
 # As coterie, NetworkX and igraph call it.
 _ATTRIBUTES = ("mode", "bipartite", "type")
@@ -89,16 +88,8 @@ def _candidates(rows: Rows) -> list[Flags]:
             found.append(np.array([str(value) == kinds[1] for value in values]))
     is_target = np.zeros(node_count, np.bool_)
     is_target[rows.targets] = True
+    # Item 2v stands for v in one mode, and 2v + 1 for v in the other.
     root = identity(2 * node_count)
-    _join_across(rows.sources, rows.targets, root)
+    join_pairs(root, 2 * rows.sources, 2 * rows.targets + 1)
+    join_pairs(root, 2 * rows.sources + 1, 2 * rows.targets)
     return [*found, is_target, root[0::2] > root[1::2]]
-
-
-@kernel
-def _join_across(sources: Indices, targets: Indices, root: Indices) -> None:
-    """Item 2v stands for v in one mode, and 2v + 1 for v in the other."""
-    for edge in range(sources.size):
-        for mode in range(2):
-            join(root, root_of(root, 2 * sources[edge] + mode), 2 * targets[edge] + 1 - mode)
-    for item in range(root.size):
-        root[item] = root[root[item]]

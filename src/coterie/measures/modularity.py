@@ -1,6 +1,7 @@
 """Modularity: the weight inside communities, less what chance would put there."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from coterie.io.labels import PartitionLike, as_codes
 from coterie.runtime.arrays import Floats, Indices, Integers
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.intrinsics import prefetch
-from coterie.runtime.jit import kernel
+from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.threads import CHUNKS_PER_RUN, Team, chunk_of, claim_range
 
 _EDGES_AHEAD = 256
@@ -98,11 +99,17 @@ def _sum_inside(
             return
         weight = 0.0
         for node in range(first, last):
-            edge, stop, label = links.offsets[node], links.offsets[node + 1], labels[node]
-            prefetch(links.neighbours, edge + _EDGES_AHEAD)
-            own = links.weights[0] * 0
-            while edge < stop and links.neighbours[edge] < node:
-                own += weight_of(links, edge) * (labels[links.neighbours[edge]] == label)
-                edge = np.uint32(edge + 1)
-            weight += own
+            weight += weight_to_lower(links, labels, node)
         sums[chunk_of(first, labels.size)] = weight
+
+
+@inlined
+def weight_to_lower(links: Adjacency, labels: Indices, node: int) -> Any:
+    """Return the weight from a node to those with its label and a lower number."""
+    edge, stop, label = links.offsets[node], links.offsets[node + 1], labels[node]
+    prefetch(links.neighbours, edge + _EDGES_AHEAD)
+    weight = links.weights[0] * 0
+    while edge < stop and links.neighbours[edge] < node:
+        weight += weight_of(links, edge) * (labels[links.neighbours[edge]] == label)
+        edge = np.uint32(edge + 1)
+    return weight

@@ -25,8 +25,18 @@ _LONG_ROW = _SLAB // 8
 
 def aggregate(team: Team, tallies: Tallies, level: Level, group: Indices, count: int) -> Level:
     """Return the level whose nodes are the groups, which are numbered 0 to `count` - 1."""
-    groups = group_by(group, count, identity(len(group)))
-    room = level.work * 8 // 7 + _SLAB * (team.size_for(level.work) + 1)
+    return aggregate_rows(team, tallies, level, group, group_by(group, count, identity(len(group))))
+
+
+def aggregate_rows(
+    team: Team, tallies: Tallies, level: Level, group: Indices, groups: Groups
+) -> Level:
+    """Sum the rows that `groups` list by the `group` of each neighbour.
+
+    One thread writes the new rows in order and without gaps.
+    """
+    count, workers = len(groups.offsets) - 1, team.size_for(level.work)
+    room = level.work * 8 // 7 + _SLAB * (workers + 1)
     coarse = level._replace(
         start=new_indices(count),
         stop=new_indices(count),
@@ -37,7 +47,8 @@ def aggregate(team: Team, tallies: Tallies, level: Level, group: Indices, count:
         work=0,
         loads=sum_by(group, count, level.loads) if len(level.loads) else level.loads,
     )
-    counters = team.run(level.work, _aggregate, tallies, level, group, groups, coarse)
+    long_row = _LONG_ROW if workers > 1 else 0
+    counters = team.run(level.work, _aggregate, tallies, level, group, groups, coarse, long_row)
     return coarse._replace(work=int(counters[FINISHED]))
 
 
@@ -50,6 +61,7 @@ def _aggregate(
     group: Indices,
     groups: Groups,
     coarse: Level,
+    long_row: int,
 ) -> None:
     weight_to, labels_met = tallies.weight_to[worker], tallies.labels_met[worker]
     slab_cursor = slab_end = written = 0
@@ -73,7 +85,7 @@ def _aggregate(
                     met = tally(weight_to, labels_met, met, label, weight_of(level, edge))
             weight_to[own_group] = 0
 
-            if met > _LONG_ROW:
+            if met >= long_row:
                 start = fetch_add(counters, RESERVED, met)
             else:
                 if slab_cursor + met > slab_end:

@@ -60,6 +60,14 @@ class _State(NamedTuple):
     changed: Bytes
 
 
+class Moves(NamedTuple):
+    """Nodes that want to move, where to, and how much more of their weight goes there."""
+
+    node: Indices
+    target: Indices
+    weight_gained: Floats
+
+
 class _Proposals(NamedTuple):
     """A chunk's moves are at `cuts[chunk]:end[chunk]`."""
 
@@ -108,6 +116,41 @@ def move_nodes(
     )
     team.run(level.work, _sweep, tallies, level, order, stop, state, proposals)
     return float(state.gains[_TOTAL])
+
+
+def wanted_moves(
+    tallies: Tallies,
+    level: Level,
+    nodes: Indices,
+    resolution: float,
+    community: Indices,
+    total_mass: Numbers,
+    on_boundary: Flags,
+    disturbed: Bytes,
+) -> Moves:
+    """Decide one batch without applying it. Flag the nodes, and the neighbours of the movers."""
+    count, unused = len(nodes), np.empty(0, np.uint8)
+    state = _State(
+        resolution, community, total_mass, level.loads, on_boundary, np.zeros(2), *[unused] * 3
+    )
+    order = Order(nodes, np.array([0, count], np.uint32), 1)
+    proposals = _Proposals(nodes.copy(), new_indices(count), np.empty(count), order.cuts[1:].copy())
+    _propose_all(tallies, level, order, state, proposals, disturbed)
+    movers = slice(proposals.end[0])
+    return Moves(proposals.node[movers], proposals.target[movers], proposals.weight_gained[movers])
+
+
+@kernel
+def _propose_all(
+    tallies: Tallies,
+    level: Level,
+    order: Order,
+    state: _State,
+    proposals: _Proposals,
+    disturbed: Bytes,
+) -> None:
+    weight_to, labels_met = tallies.weight_to[0], tallies.labels_met[0]
+    _propose(level, order, state, proposals, 0, disturbed, 1, weight_to, labels_met)
 
 
 @kernel
@@ -243,6 +286,14 @@ def _best_community(
 
 
 @inlined
+def gain_of_move(
+    total_mass: Numbers, resolution: float, mass: Any, current: int, target: int, weight: float
+) -> Any:
+    """Return what a node gains by a move that puts this much more weight inside its community."""
+    return weight - expected(mass * resolution, total_mass[target] - (total_mass[current] - mass))
+
+
+@inlined
 def _may_move(level: Level, state: _State, node: int, target: int) -> bool:
     if not level.loads.size:
         return True
@@ -278,8 +329,9 @@ def _apply(
         may_be_stale = (state.changed[target] == stamp) | (state.changed[current] == stamp)
         if may_be_stale & (disturbed[node] == stamp):
             weight_gained = weight_gained_by(level, state.community, node, target)
-        mass_gained = state.total_mass[target] - (state.total_mass[current] - mass)
-        gain = weight_gained - expected(mass * state.resolution, mass_gained)
+        gain = gain_of_move(
+            state.total_mass, state.resolution, mass, current, target, weight_gained
+        )
         if gain > 0 and _may_move(level, state, node, target):
             if level.loads.size:
                 state.total_load[current] -= level.loads[node]

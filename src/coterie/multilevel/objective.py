@@ -18,8 +18,12 @@ _MOST_ALL_ALLIED = 64
 def finest_level(graph: Graph, objective: Objective) -> Level:
     """Return the graph as the engine sees it."""
     links = _with_allies(graph) if has_allies(graph, objective) else graph.links
-    mass = _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
-    return level_of(links, mass)
+    return level_of(links, masses_of(graph, objective))
+
+
+def masses_of(graph: Graph, objective: Objective) -> Numbers:
+    """Return each node's mass."""
+    return _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
 
 
 def has_allies(graph: Graph, objective: Objective) -> bool:

@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 from copy import copy
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coterie.core.graph import Graph
-from coterie.multilevel.aggregate import aggregate
 from coterie.multilevel.anneal import anneal, new_chain
-from coterie.multilevel.level import Level, new_tallies
-from coterie.multilevel.move import Stop, move_nodes
+from coterie.multilevel.level import Level
+from coterie.multilevel.move import Stop
 from coterie.multilevel.objective import Objective, finest_level, has_allies
-from coterie.multilevel.order import Order, visiting_order
-from coterie.multilevel.refine import refine
-from coterie.multilevel.split import are_stray, connected_parts
+from coterie.multilevel.order import Order
+from coterie.multilevel.split import are_stray
+from coterie.multilevel.steps import LocalSteps, Steps
 from coterie.runtime.arrays import Flags, Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import cut_by, group_by, renumber
+from coterie.runtime.grouping import cut_by, renumber
 from coterie.runtime.progress import Report
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
@@ -59,15 +58,17 @@ class Search:
         seed: Seed,
         team: Team,
         report: Report,
+        elsewhere: tuple[Steps, Any] | None = None,
     ) -> None:
+        """`elsewhere` has the steps and the finest level of a graph whose edges are not here."""
         self.resolution = resolution
         self._total_weight = graph.absolute_weight
         self._streams = random_streams(seed)
         self.team = team
         self.report = report
-        self.level = finest_level(graph, objective)
+        self.level: Level = elsewhere[1] if elsewhere else finest_level(graph, objective)
+        self._steps = elsewhere[0] if elsewhere else LocalSteps(team, self.level)
         self._has_allies = has_allies(graph, objective)
-        self._tallies = new_tallies(self.level, team.size_for(self.level.work))
         self._iteration, self._gain = 0, 0.0
         self._stage = "Finding communities"
 
@@ -142,7 +143,7 @@ class Search:
 
     def on_groups(self, group: Indices, count: int) -> "Search":
         """Return the same search on the graph whose nodes are these groups."""
-        coarse = aggregate(self.team, self._tallies, self.level, group, count)
+        coarse = self._steps.aggregate(self.level, group, count)
         return self.on_level(coarse, self._total_weight)
 
     def on_level(self, level: Level, total_weight: float) -> "Search":
@@ -162,7 +163,7 @@ class Search:
     def parts(self, community: Indices) -> Indices:
         """Return the connected pieces of the communities, numbered by first appearance."""
         count = int(community.max(initial=0)) + 1
-        part = connected_parts(self.team, self.level, community, count)
+        part = self._steps.parts(self.level, community, count)
         renumber(part, count + len(part))
         return part
 
@@ -200,7 +201,7 @@ class Search:
         group = identity(len(self.level.mass))
         resolution = self.resolution * _SKETCH_RESOLUTION_FACTOR
         stop, everyone = Stop(_SKETCH_SWEEPS, 0.0), np.ones(len(group), np.bool_)
-        move_nodes(self.team, self._tallies, self.level, order, resolution, stop, group, everyone)
+        self._steps.move(self.level, order, resolution, stop, group, everyone)
         return group
 
     def _up_and_down(
@@ -239,7 +240,7 @@ class Search:
             if refining:
                 group, group_count = self._refine(level, order, community, community_count)
             steps.append(_Step(level, order, group))
-            level = aggregate(self.team, self._tallies, level, group, group_count)
+            level = self._steps.aggregate(level, group, group_count)
             order = self._order(level)
             community, finer_community = new_indices(group_count), community
             community[group] = finer_community
@@ -247,33 +248,28 @@ class Search:
 
     def connected(self, community: Indices) -> Indices:
         """Split what the way down has disconnected, and let the smaller pieces join neighbours."""
-        finest, community_count = self.level, int(community.max(initial=0)) + 1
+        community_count = int(community.max(initial=0)) + 1
         part = self.parts(community)
         part_count = int(part.max(initial=0)) + 1
         if part_count == community_count:
             return part
         is_stray = are_stray(community, part, part_count)
         # With only the strays' edges, the level is quick to build and nothing else can move.
-        stop = np.where(is_stray.take(part), finest.stop, finest.start)
-        strays = finest._replace(stop=stop, work=int((stop - finest.start).sum()))
-        parts = aggregate(self.team, self._tallies, strays, part, part_count)
+        parts = self._steps.aggregate(self.level, part, part_count, only=is_stray.take(part))
         as_one = np.zeros(part_count, np.uint32)
-        everyone = group_by(as_one, 1, identity(part_count))
-        joined = refine(self.team, self._tallies, parts, self.resolution, as_one, everyone)
+        joined = self._steps.refine(parts, self.resolution, as_one, 1, identity(part_count))
         renumber(joined, part_count)
         return joined.take(part)
 
     def _order(self, level: Level) -> Order:
-        return visiting_order(level, self.next_stream())
+        return self._steps.order(level, self.next_stream())
 
     def _move(
         self, level: Level, order: Order, tolerance: float, community: Indices, on_boundary: Flags
     ) -> int:
         """Move nodes, renumber the communities, and return their count."""
         stop = Stop(_MOST_SWEEPS, tolerance * self._total_weight)
-        self._gain += move_nodes(
-            self.team, self._tallies, level, order, self.resolution, stop, community, on_boundary
-        )
+        self._gain += self._steps.move(level, order, self.resolution, stop, community, on_boundary)
         return renumber(community, 2 * len(community))
 
     def _refine(
@@ -282,8 +278,7 @@ class Search:
         # With high degrees first, groups form around hubs and the levels shrink fast. Every other
         # iteration goes the other way, to offer groups that the last one did not.
         nodes = order.nodes if self._iteration % 2 else order.nodes[::-1].copy()
-        communities = group_by(community, community_count, nodes)
-        group = refine(self.team, self._tallies, level, self.resolution, community, communities)
+        group = self._steps.refine(level, self.resolution, community, community_count, nodes)
         group_count = renumber(group, len(group))
         # If no two nodes gain by joining, the next level would be this one again.
         return (group, group_count) if group_count < len(group) else (community, community_count)

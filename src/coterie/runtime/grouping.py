@@ -103,3 +103,18 @@ def join(parent: Indices, root: Any, item: Any) -> Any:
     other = root_of(parent, item)
     parent[max(root, other)] = min(root, other)
     return min(root, other)
+
+
+@inlined
+def flatten(parent: Indices) -> None:
+    """Point every item at its root, which is the lowest of its set."""
+    for item in range(parent.size):
+        parent[item] = parent[parent[item]]
+
+
+@kernel
+def join_pairs(parent: Indices, first: Indices, second: Indices) -> None:
+    """Join the sets of each pair of items, and then `flatten`."""
+    for pair in range(first.size):
+        join(parent, root_of(parent, first[pair]), second[pair])
+    flatten(parent)

@@ -36,10 +36,11 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def _source_digest() -> str:
+def source_digest() -> str:
+    """Return text that changes with any of the package's code, but not with its line ends."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+        digest.update(path.read_bytes().replace(b"\r", b""))
     return digest.hexdigest()
 
 
@@ -60,7 +61,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made to notice edits to callees and to survive damaged entries."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return super()._index_key(sig, codegen), _source_digest(), numba.config.BOUNDSCHECK
+        return super()._index_key(sig, codegen), source_digest(), numba.config.BOUNDSCHECK
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own version first loads its whole compiler, half a second that
@@ -71,6 +72,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             compiled = None
             with suppress(OSError):
                 self.flush()
+        # Processes that compile at once, as a cluster's workers do, may take each other's entry.
+        if compiled is not None and compiled.signature.args != tuple(sig):
+            compiled = None
         if compiled is None:
             _announce_compilation(cached=True)
         return compiled

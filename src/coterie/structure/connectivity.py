@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.core.adjacency import Adjacency
 from coterie.runtime.arrays import NONE, Indices, Numbers, identity, new_indices
-from coterie.runtime.grouping import join, renumber, root_of
+from coterie.runtime.grouping import flatten, join, renumber, root_of
 from coterie.runtime.jit import kernel
 
 _SAMPLED_EDGES, _SAMPLED_NODES = 2, 1024
@@ -56,8 +56,7 @@ def _join(links: Adjacency, root: Indices, first: int, last: int, is_skipped: Nu
             start, own = np.int64(links.offsets[node]), root_of(root, node)
             for edge in range(start + first, min(start + last, np.int64(links.offsets[node + 1]))):
                 own = join(root, own, links.neighbours[np.uint32(edge)])
-    for node in range(root.size):
-        root[node] = root[root[node]]
+    flatten(root)
 
 
 @kernel

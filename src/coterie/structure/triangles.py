@@ -8,7 +8,7 @@ from coterie.core.graph import Graph
 from coterie.core.options import checked_option
 from coterie.io.convert import GraphLike, as_graph
 from coterie.runtime.arrays import NONE, Flags, Indices, Integers, identity
-from coterie.runtime.grouping import join, renumber, root_of
+from coterie.runtime.grouping import flatten, join, renumber, root_of
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import Team, claim_range
@@ -61,8 +61,7 @@ def _join_edges(rows: Oriented, edge_to: Indices, root: Indices, in_triangle: Fl
                     in_triangle[edge] = in_triangle[onward] = in_triangle[closing] = True
         for second in rows.neighbours[rows.offsets[node] : rows.middle[node]]:
             edge_to[second] = NONE
-    for edge in range(root.size):
-        root[edge] = root[root[edge]]
+    flatten(root)
 
 
 @kernel

@@ -1,12 +1,13 @@
 """Delimited text with a row for each edge, including the dialects of SNAP, KONECT and Gephi."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.errors import counted, quoted
+from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
 from coterie.io.frames import directions
@@ -28,7 +29,12 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z]+!|DIV/0!|NAME\?)")
 _SNAP_DIRECTION = re.compile(r"#\s*(un)?directed\s+(node\s+)?graph", re.IGNORECASE)
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
+    """What the top of a table has shown about all its rows."""
+
+    delimiter: str
+    # The line that names the columns, or nothing.
+    header: bytes
     roles: Roles
     first_line: int
     least_width: int
@@ -52,25 +58,40 @@ class _Block(NamedTuple):
 
 def read_edge_table(text: bytes, layout: Layout, request: Request) -> Rows:
     """Read a table of edges."""
-    plan = _plan(text, layout, request)
-    if plan.first_line > layout.rows[0].line:
-        text = _without_repeated_header(text, layout.rows[0].line, request)
-    blocks, nodes, ends = _read_columns(text, layout, plan, request)
-    doubtful = [block.doubtful for block in blocks if block.doubtful]
-    if doubtful and request.comments is None:
-        if _are_marks_names(nodes, doubtful):
-            plan = plan._replace(keeps_marked=True, is_numbered=False)
-            blocks, nodes, ends = _read_columns(text, layout, plan, request)
-        else:
-            skipped = sum(len(cells.line) for cells in doubtful)
-            request.note(f"Skipped {counted(skipped, 'row')} commented out with # or %.")
+    plan = plan_of(text, layout, request)
+    text = without_repeated_header(text, plan, request)
+    rows, doubtful = planned_rows(text, plan, request)
+    if doubtful and are_marks_names(rows.nodes, marked_rows(doubtful)):
+        rows, doubtful = planned_rows(text, plan._replace(keeps_marked=True), request)
+    note_comments(doubtful, request)
+    return as_declared(with_one_spelling(rows, request), layout, request)
+
+
+def marked_rows(doubtful: list[Cells]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place and the cells of each row."""
+    for cells in doubtful:
+        yield from zip((f"line {line}" for line in cells.line), cells.rows(), strict=True)
+
+
+def note_comments(doubtful: list[Cells], request: Request) -> None:
+    """Say how many rows were taken for comments, though they have the width of an edge."""
+    if count := sum(len(cells.line) for cells in doubtful):
+        request.note_count("Skipped {} commented out with # or %.", "row", count)
+
+
+def planned_rows(text: bytes, plan: Plan, request: Request) -> tuple[Rows, list[Cells]]:
+    """Read a table or any part of it, with names as spelt. Return also the doubtful comments."""
+    plan = plan._replace(is_numbered=plan.is_numbered and not plan.keeps_marked)
+    blocks, nodes, ends = _read_columns(text, plan, request)
+    is_undecided = request.comments is None and not plan.keeps_marked
+    doubtful = [block.doubtful for block in blocks if block.doubtful and is_undecided]
 
     def place(row: int) -> str:
         return f"line {np.concatenate([block.lines for block in blocks])[row]}"
 
     weights = None
     if plan.roles.weight is not None:
-        chunks, semicolons = [block.weights for block in blocks], layout.delimiter == ";"
+        chunks, semicolons = [block.weights for block in blocks], plan.delimiter == ";"
         weights = floats_from_strings(chunks, place, request, semicolons=semicolons)
     directed = None
     if plan.roles.direction is not None:
@@ -78,11 +99,11 @@ def read_edge_table(text: bytes, layout: Layout, request: Request) -> Rows:
     # `place` outlives this function, and must not keep the columns alive.
     blocks = [block._replace(sources=None, targets=None, weights=None) for block in blocks]
     sources, targets = np.split(ends, 2)
-    rows = with_one_spelling(Rows(nodes, sources, targets, weights, place, directed), request)
-    return _as_declared(rows, layout, request)
+    return Rows(nodes, sources, targets, weights, place, directed), doubtful
 
 
-def _plan(text: bytes, layout: Layout, request: Request) -> _Plan:
+def plan_of(text: bytes, layout: Layout, request: Request) -> Plan:
+    """Decide what the columns hold."""
     names, body = column_names(text, layout, request)
     first = layout.rows[0]
     if names is None:
@@ -106,40 +127,45 @@ def _plan(text: bytes, layout: Layout, request: Request) -> _Plan:
     is_numbered = all(map(is_plain_integer, ends))
     if layout.titles and names is None and not is_numbered:  # it may as well be a lone name
         raise ragged(layout.titles[0].filled, width, layout.titles[0].line)
-    first_line = first.line + (len(body) < len(layout.rows))
-    return _Plan(roles, first_line, width, most_width, is_numbered, keeps_marked=False)
+    has_header, header = len(body) < len(layout.rows), b""
+    if has_header:
+        start = _start_of_line(text, first.line)
+        header = text[start : end_of_line(text, start)].rstrip(b"\r\n")
+    first_line = first.line + has_header
+    return Plan(layout.delimiter, header, roles, first_line, width, most_width, is_numbered, False)
 
 
-def _without_repeated_header(text: bytes, line: int, request: Request) -> bytes:
-    """Empty the lines that repeat the header, as joining several exports leaves them."""
+def _start_of_line(text: bytes, line: int) -> int:
     start = 0
     for _ in range(line - 1):
         start = end_of_line(text, start)
-    stop = end_of_line(text, start)
-    header = text[start:stop].rstrip(b"\r\n")
-    if text.find(header, stop) < 0:
+    return start
+
+
+def without_repeated_header(text: bytes, plan: Plan, request: Request) -> bytes:
+    """Empty the lines that repeat the header, as joining several exports leaves them."""
+    start = _start_of_line(text, plan.first_line)
+    if not plan.header or text.find(plan.header, start) < 0:
         return text
-    repeat = rb"(?<=[\r\n])(?:\xef\xbb\xbf)?" + re.escape(header) + rb"(?![^\r\n])"
-    body, count = re.subn(repeat, b"", text[stop - 1 :])
+    repeat = rb"(?<![^\r\n])(?:\xef\xbb\xbf)?" + re.escape(plan.header) + rb"(?![^\r\n])"
+    body, count = re.subn(repeat, b"", text[start:])
     if count:
-        request.note(f"Skipped {counted(count, 'repeat')} of the header.")
-    return text[: stop - 1] + body
+        request.note_count("Skipped {} of the header.", "repeat", count)
+    return text[:start] + body
 
 
-def _read_columns(
-    text: bytes, layout: Layout, plan: _Plan, request: Request
-) -> tuple[list[_Block], Nodes, Indices]:
+def _read_columns(text: bytes, plan: Plan, request: Request) -> tuple[list[_Block], Nodes, Indices]:
     known = StringCodes()
-    blocks = map_blocks(text, layout.delimiter, lambda cells: _block(cells, plan, known), request)
+    blocks = map_blocks(text, plan.delimiter, lambda cells: _block(cells, plan, known), request)
     if any(block.sources is None for block in blocks):
-        return _read_columns(text, layout, plan._replace(is_numbered=False), request)
+        return _read_columns(text, plan._replace(is_numbered=False), request)
     ends = [block.sources for block in blocks] + [block.targets for block in blocks]
     if plan.is_numbered:
         return blocks, *number_integers(request.team, ends)
     return blocks, *number_strings(request.team, known, ends, may_be_numbers=True)
 
 
-def _block(cells: Cells, plan: _Plan, known: StringCodes) -> _Block:
+def _block(cells: Cells, plan: Plan, known: StringCodes) -> _Block:
     cells = cells.where(slice(np.searchsorted(cells.line, plan.first_line), None))
     doubtful = None
     if cells.is_marked.any():
@@ -164,7 +190,7 @@ def _block(cells: Cells, plan: _Plan, known: StringCodes) -> _Block:
     return _Block(None if targets is None else sources, targets, weights, words, lines, doubtful)
 
 
-def _names(cells: Cells, column: int, plan: _Plan, known: StringCodes) -> Any:
+def _names(cells: Cells, column: int, plan: Plan, known: StringCodes) -> Any:
     picks = cells.first + column
     if plan.is_numbered:
         values, parsed = cells.integers(picks)
@@ -175,14 +201,13 @@ def _names(cells: Cells, column: int, plan: _Plan, known: StringCodes) -> Any:
     return known.add(cells.data, cells.offsets, picks)
 
 
-def _are_marks_names(nodes: Nodes, doubtful: list[Cells]) -> bool:
+def are_marks_names(nodes: Nodes, rows: Iterable[tuple[str, list[str]]]) -> bool:
     """Tell rows of hashtags from comments, by the nodes of the other rows."""
     is_numbered = bool(nodes) and isinstance(nodes[0], int)
     has_marked_names = not is_numbered and (not nodes or any(name[0] in "#%" for name in nodes))
-    rows = (pair for cells in doubtful for pair in zip(cells.line, cells.rows(), strict=True))
-    for line, cells in rows:
+    for place, cells in rows:
         if _SPREADSHEET_ERROR.fullmatch(cells[0]):
-            raise InputError(f"{cells[0]} is a spreadsheet's error, not a node", f"line {line}")
+            raise InputError(f"{cells[0]} is a spreadsheet's error, not a node", place)
         if is_numbered or (reads_as_comment(cells[0]) and not any(cell in nodes for cell in cells)):
             continue
         if has_marked_names:
@@ -190,12 +215,12 @@ def _are_marks_names(nodes: Nodes, doubtful: list[Cells]) -> bool:
         raise InputError(
             "this row starts with # or %, and may be a comment or an edge; "
             "say which with comments=True or False (--comments or --no-comments)",
-            f"line {line}",
+            place,
         )
     return False
 
 
-def _as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
+def as_declared(rows: Rows, layout: Layout, request: Request) -> Rows:
     """Follow what KONECT's or SNAP's opening comment says of the graph."""
     opening = layout.comments[0] if layout.comments else ""
     konect, snap = _KONECT_KIND.match(opening), _SNAP_DIRECTION.match(opening)

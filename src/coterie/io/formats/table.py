@@ -18,9 +18,7 @@ _NETWORKX_DATA = re.compile(
 
 def read_table(text: bytes, request: Request) -> Rows:
     """Read a table as whichever it is."""
-    if _NETWORKX_ROW.match(text):  # write_edgelist ends each row with a dict
-        request.note("Each row ends in NetworkX's attributes, of which only 'weight' was read.")
-        text = _NETWORKX_DATA.sub(lambda data: data[1] or b"1", text)
+    text = with_plain_weights(text, request)
     layout = sniff(text, request)
     if not layout.rows:
         raise InputError("it holds no edges, nor even a header")
@@ -29,3 +27,11 @@ def read_table(text: bytes, request: Request) -> Rows:
     ):
         return read_matrix_table(text, layout, request)
     return read_edge_table(text, layout, request)
+
+
+def with_plain_weights(text: bytes, request: Request) -> bytes:
+    """Replace the dict with which NetworkX's `write_edgelist` ends each row by its weight."""
+    if not _NETWORKX_ROW.match(text):
+        return text
+    request.note("Each row ends in NetworkX's attributes, of which only 'weight' was read.")
+    return _NETWORKX_DATA.sub(lambda data: data[1] or b"1", text)

@@ -10,6 +10,7 @@ from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.core.result import Result
 from coterie.core.table import Table
+from coterie.io.arrow import to_arrow
 from coterie.io.faults import InputError, decoding
 from coterie.io.formats.node_link import parse_json
 from coterie.io.formats.parquet import parquet_table
@@ -50,6 +51,8 @@ def name_column(nodes: Nodes) -> tuple[Any, bool]:
     """Return the names for Arrow, and whether they are JSON, because a column has one type."""
     import pyarrow as pa
 
+    if np.asarray(nodes).dtype.kind == "i":
+        return to_arrow(np.asarray(nodes, np.int64)), False
     names = list(nodes)
     kinds = set(map(type, names))
     if kinds == {int} and max(map(abs, names)) < 2**63:

@@ -1,0 +1,55 @@
+"""The flags that send `coterie detect` to a Dask cluster."""
+
+import argparse
+
+from coterie.cli.flags import dashed, given
+from coterie.cli.graph_input import reading_options
+from coterie.core.errors import CoterieError, listed
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.distributed.methods import FINISH_EDGES, METHODS, job_for, prepared
+from coterie.methods.registry import method_named
+from coterie.runtime.progress import Report
+
+# The other formats need the edges.
+CLUSTER_EXTENSIONS = (".parquet", ".csv", ".tsv", ".json")
+
+
+def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags."""
+    group = parser.add_argument_group(
+        "on a Dask cluster", "GRAPH is then a folder or a glob of Parquet or CSV files."
+    )
+    where = group.add_mutually_exclusive_group()
+    where.add_argument("--scheduler", metavar="ADDRESS", help="Such as tcp://HOST:8786.")
+    where.add_argument("--workers", type=int, metavar="N", help="Start workers on this machine.")
+    group.add_argument(
+        "--finish-edges",
+        type=int,
+        metavar="N",
+        default=argparse.SUPPRESS,
+        help=f"One worker takes over a level with no more edges. Default: {FINISH_EDGES}.",
+    )
+
+
+def is_for_cluster(parsed: argparse.Namespace) -> bool:
+    """Tell whether the flags ask for a cluster, and refuse those that do not go with that."""
+    if parsed.scheduler is None and parsed.workers is None:
+        if "finish_edges" in parsed:
+            raise CoterieError("--finish-edges needs --scheduler or --workers.")
+        return False
+    for flag in ("previous", "check", "confidence", "plot"):
+        if getattr(parsed, flag):
+            raise CoterieError(f"--{flag} needs the graph on one machine, not on a cluster.")
+    return True
+
+
+def detect_on_cluster(parsed: argparse.Namespace, report: Report) -> tuple[Graph, Partition]:
+    """Return what is known of the graph by node, and its communities."""
+    name = method_named(parsed.method).__name__
+    if name not in METHODS:
+        raise CoterieError(f"A cluster runs {listed(map(dashed, METHODS))}, not {dashed(name)}.")
+    run = prepared(METHODS[name][0], given(parsed, [*parsed.method_options, "finish_edges"]))
+    reading = reading_options(parsed)
+    with job_for(parsed.graph, parsed.scheduler, parsed.workers, report, reading) as job:
+        return job.graph, run(job)

@@ -1,0 +1,102 @@
+"""From a folder, a glob or a list of files to pieces that a worker can read at once."""
+
+import glob
+import gzip
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
+
+from coterie.core.errors import CoterieError, listed, quoted
+from coterie.io.faults import InputError, decoding, reading
+from coterie.io.source import extension_of
+
+
+class File(NamedTuple):
+    """A file on an fsspec file system that the workers can reach."""
+
+    system: Any
+    path: str
+    size: int
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it can be read only from its start."""
+        return self.path.lower().endswith(".gz")
+
+
+class Piece(NamedTuple):
+    """Some bytes of a text file, or some row groups of a Parquet file."""
+
+    file: File
+    start: int
+    stop: int
+
+
+def files_of(edges: Any) -> list[File]:
+    """Return the files in order of their names, less those that are hidden or empty."""
+    given = edges if isinstance(edges, list | tuple) else [edges]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise CoterieError(
+            "The edges must be a folder, a glob or a list of Parquet or CSV files, or a Dask data "
+            f"frame, not {quoted(edges)}."
+        )
+    files = sorted((file for path in given for file in _found(os.fspath(path))), key=_name)
+    if len(extensions := {extension_of(file.path) for file in files}) > 1:
+        raise CoterieError(
+            f"{given[0]} holds files of several kinds ({listed(sorted(extensions))}); "
+            "choose one with a glob, such as 'edges/*.parquet'."
+        )
+    return files
+
+
+def _name(file: File) -> str:
+    return file.path
+
+
+def _found(url: str) -> list[File]:
+    import fsspec
+
+    with reading(url), _as_input_error():
+        try:
+            system, root = fsspec.core.url_to_fs(url)
+        except (ImportError, ValueError) as error:  # the protocol is unknown, or needs a package
+            raise InputError(str(error).rstrip(".")) from None
+        is_glob = glob.has_magic(root) and not system.exists(root)
+        files = [
+            File(system, path, system.size(path))
+            for top in (system.glob(root) if is_glob else [root])
+            for path in system.find(top)
+            if not _is_hidden(path.removeprefix(os.path.dirname(top) if is_glob else top))
+        ]
+        if not any(file.size for file in files):
+            raise InputError(
+                "it holds no edges" if system.exists(root) else "there is no such file"
+            )
+    return [file for file in files if file.size]
+
+
+def _is_hidden(path: str) -> bool:
+    """Tell the likes of Spark's `_SUCCESS` and `.part-0.crc`."""
+    return any(name.startswith(("_", ".")) for name in path.split("/"))
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("a worker cannot find it, and all must see the same files") from None
+    except OSError as error:
+        raise InputError(f"it cannot be read ({error.strerror or error})") from None
+
+
+@contextmanager
+def opened(file: File) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    """Yield the file's unpacked bytes, and name it in any error."""
+    with reading(file.path), _as_input_error(), file.system.open(file.path, "rb") as stream:
+        if file.is_packed:
+            with decoding("gzip file"):
+                yield gzip.GzipFile(fileobj=stream)
+        else:
+            yield stream

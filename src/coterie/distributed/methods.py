@@ -1,0 +1,242 @@
+"""The methods that run on a cluster."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.core.errors import CoterieError, listed
+from coterie.core.options import checked_choice, checked_option
+from coterie.core.partition import Partition, numbered_by_size
+from coterie.distributed.cluster import Cluster, cluster_of
+from coterie.distributed.graph import ShardedGraph, sharded_graph
+from coterie.distributed.shards import weight_inside
+from coterie.distributed.steps import ClusterSteps
+from coterie.distributed.voting import propagated
+from coterie.io.labels import PartitionLike, as_labels
+from coterie.io.request import Request
+from coterie.measures.modularity import modularity_with_inside
+from coterie.methods.label_propagation import with_convergence
+from coterie.methods.registry import checked_options, options_of, summed_note
+from coterie.multilevel.objective import Objective, masses_of
+from coterie.multilevel.search import UNTIL_STABLE, Search
+from coterie.runtime.arrays import Indices
+from coterie.runtime.progress import Progress, Report, reporter
+from coterie.runtime.random import Seed, random_streams
+from coterie.runtime.threads import Team
+
+READING = (
+    *("source", "target", "weight", "directed"),
+    *("header", "delimiter", "decimal", "comments", "encoding"),
+)
+FINISH_EDGES = 10_000_000
+
+
+class Job(NamedTuple):
+    """A graph on a cluster."""
+
+    cluster: Cluster
+    graph: ShardedGraph
+    report: Report
+
+    def modularity(self, labels: Indices, resolution: float = 1.0) -> float:
+        """Return the modularity of labels that are known to fit."""
+        inside = weight_inside(self.cluster, self.graph.shards, labels) + self.graph.loop_weight
+        return modularity_with_inside(self.graph, labels, inside, resolution)
+
+    def scored(self, labels: Indices) -> Partition:
+        """Return labels as a result, numbered by size."""
+        numbered = numbered_by_size(labels)
+        return Partition(self.graph.nodes, numbered, self.modularity(numbered.astype(np.uint32)))
+
+
+@contextmanager
+def job_for(
+    edges: Any, client: Any, workers: int | None, progress: Progress, reading: Mapping[str, Any]
+) -> Iterator[Job]:
+    """Yield the graph, which the cluster holds until the block ends."""
+    if unknown := [name for name in reading if name not in READING]:
+        raise CoterieError(
+            f"On a cluster there is no option {unknown[0]!r}; reading takes {listed(READING)}."
+        )
+    checked_choice("decimal", reading.get("decimal"), (None, ".", ","))
+    workers = None if workers is None else checked_option("workers", workers, least=1)
+    with cluster_of(client, workers) as cluster, reporter(progress) as report:
+        graph = sharded_graph(cluster, edges, Request(Team(1), **reading), report)
+        yield Job(cluster, graph, report)
+
+
+def _search(job: Job, resolution: float, objective: Objective, seed: int, edges: int) -> Search:
+    steps = ClusterSteps(job.cluster, edges, random_streams(seed + 1))
+    finest = steps.level_of(job.graph.shards, masses_of(job.graph, objective))
+    return Search(job.graph, objective, resolution, seed, Team(1), job.report, (steps, finest))
+
+
+def _leiden(
+    job: Job, resolution: float, objective: Objective, iterations: int, finish_edges: int, seed: int
+) -> Partition:
+    search = _search(job, resolution, objective, seed, finish_edges)
+    return job.scored(search.leiden(None, iterations))
+
+
+def _louvain(
+    job: Job, resolution: float, objective: Objective, iterations: int, finish_edges: int, seed: int
+) -> Partition:
+    search = _search(job, resolution, objective, seed, finish_edges)
+    levels = tuple(map(job.scored, search.louvain(None, iterations)))
+    return replace(levels[-1], levels=levels)
+
+
+def _label_propagation(job: Job, max_sweeps: int, seed: int) -> Partition:
+    labels, converged, sweeps = propagated(
+        job.cluster, job.graph.shards, max_sweeps, random_streams(seed), job.report
+    )
+    result = with_convergence(job.scored(labels), converged, sweeps)
+    summed = (summed_note("label_propagation"),) * job.graph.directed
+    return result.stamped(notes=(*summed, *result.notes))
+
+
+def prepared(function: Callable[..., Any], given: Mapping[str, Any]) -> Callable[[Job], Partition]:
+    """Check a method's options before any work, and return what runs it."""
+    name, options = function.__name__, options_of(function)
+    own = [option for option in options if option not in ("client", "workers", "progress")]
+    if unknown := [option for option in given if option not in own]:
+        raise CoterieError(
+            f"On a cluster, {name} has no option {unknown[0]!r}; it takes {listed(own)}."
+        )
+    params = {option: options[option].default for option in own} | checked_options(function, given)
+    if params.get("resolution") == "auto" or params.get("iterations") == UNTIL_STABLE:
+        raise CoterieError("On a cluster, resolution cannot be 'auto', nor iterations -1.")
+    return lambda job: METHODS[name][1](job, **params).stamped(method=name, _params=params)
+
+
+def _found(
+    function: Callable[..., Any],
+    edges: Any,
+    client: Any,
+    workers: int | None,
+    progress: Progress,
+    reading: Mapping[str, Any],
+    **options: Any,
+) -> Partition:
+    run = prepared(function, options)
+    with job_for(edges, client, workers, progress, reading) as job:
+        result = run(job)
+        return result.stamped(notes=(*job.graph.notes, *result.notes))
+
+
+def leiden(
+    edges: Any,
+    *,
+    client: Any = None,
+    workers: int | None = None,
+    resolution: float = 1.0,
+    objective: Objective = "modularity",
+    iterations: int = 1,
+    finish_edges: int = FINISH_EDGES,
+    seed: Seed = 0,
+    progress: Progress = False,
+    **reading: Any,
+) -> Partition:
+    """Find connected communities of high modularity, as `coterie.leiden` does.
+
+    The result depends neither on the workers nor on how the edges are cut into files. Its `notes`
+    say what was decided while reading.
+
+    Args:
+        edges: A folder, a glob or a list of Parquet or CSV files, or a Dask data frame.
+        client: A Dask client, or a scheduler's address. By default, Dask's current client.
+        workers: Start a cluster of this many workers on this machine instead.
+        resolution: Higher values give more and smaller communities.
+        objective: Modularity, or the Constant Potts Model.
+        iterations: How often to climb the levels.
+        finish_edges: Once a level has no more edges than this, one worker takes it over.
+        seed: The same seed gives the same result.
+        progress: Whether to draw a bar, or a function to call with the stage and its share done.
+        **reading: The options of `coterie.read` for tables of edges.
+    """
+    return _found(
+        *(leiden, edges, client, workers, progress, reading),
+        resolution=resolution,
+        objective=objective,
+        iterations=iterations,
+        finish_edges=finish_edges,
+        seed=seed,
+    )
+
+
+def louvain(
+    edges: Any,
+    *,
+    client: Any = None,
+    workers: int | None = None,
+    resolution: float = 1.0,
+    objective: Objective = "modularity",
+    iterations: int = 1,
+    finish_edges: int = FINISH_EDGES,
+    seed: Seed = 0,
+    progress: Progress = False,
+    **reading: Any,
+) -> Partition:
+    """Merge communities level by level, as `coterie.louvain` does. The options are `leiden`'s."""
+    return _found(
+        *(louvain, edges, client, workers, progress, reading),
+        resolution=resolution,
+        objective=objective,
+        iterations=iterations,
+        finish_edges=finish_edges,
+        seed=seed,
+    )
+
+
+def label_propagation(
+    edges: Any,
+    *,
+    client: Any = None,
+    workers: int | None = None,
+    max_sweeps: int = 1000,
+    seed: Seed = 0,
+    progress: Progress = False,
+    **reading: Any,
+) -> Partition:
+    """Let each node take its neighbours' commonest label, until none would change.
+
+    A node keeps its label in a tie. It gives up after `max_sweeps`, and the result's `converged`
+    says whether it did. The other options are `leiden`'s.
+    """
+    return _found(
+        label_propagation,
+        edges,
+        client,
+        workers,
+        progress,
+        reading,
+        max_sweeps=max_sweeps,
+        seed=seed,
+    )
+
+
+def modularity(
+    edges: Any,
+    partition: PartitionLike,
+    *,
+    client: Any = None,
+    workers: int | None = None,
+    resolution: float = 1.0,
+    progress: Progress = False,
+    **reading: Any,
+) -> float:
+    """Return the modularity of a partition, as `coterie.modularity` does. See `leiden`."""
+    resolution = checked_option("resolution", resolution)
+    with job_for(edges, client, workers, progress, reading) as job:
+        return job.modularity(as_labels(job.graph, partition), resolution)
+
+
+# Each public function, and what runs it on a job.
+METHODS: dict[str, tuple[Callable[..., Any], Callable[..., Partition]]] = {
+    "leiden": (leiden, _leiden),
+    "louvain": (louvain, _louvain),
+    "label_propagation": (label_propagation, _label_propagation),
+}
