@@ -7,13 +7,14 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import cluster, embeddings, files, judging, methods, pipelines
+from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, survey
 
 _PACKAGES = (
     "coterie numba dask graspologic-native igraph infomap networkit networkx piaso-tools polars "
     "pyamg sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
 )
 _ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS | {"cluster-quality": cluster.quality}
+_DOORS = {"doors": doors.doors, "commands": doors.commands}
 
 
 def main() -> None:
@@ -21,7 +22,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument(
         "what",
-        choices=[*methods.NAMES, *files.BENCHMARKS, *_ON_GRAPHS, *pipelines.BENCHMARKS],
+        choices=[
+            *methods.NAMES,
+            *files.BENCHMARKS,
+            *_ON_GRAPHS,
+            *pipelines.BENCHMARKS,
+            *_DOORS,
+            "survey",
+        ],
         help="a method or a job",
     )
     parser.add_argument("graphs", nargs="*", help="for a method: files, 'lfr' or 'knn'")
@@ -48,6 +56,10 @@ def main() -> None:
             arguments.memory,
             arguments.limit,
         )
+    elif arguments.what == "survey":
+        survey.survey(arguments.graphs, arguments.limit or 4)
+    elif arguments.what in _DOORS:
+        _DOORS[arguments.what](arguments.graphs, arguments.repeats)
     elif arguments.what in pipelines.BENCHMARKS:
         for name in arguments.graphs or ["lfr"]:
             pipelines.BENCHMARKS[arguments.what](name, arguments.repeats)
