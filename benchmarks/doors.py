@@ -10,6 +10,7 @@ from typing import Any
 import igraph
 import networkx as nx
 import polars as pl
+from scipy.sparse import csr_matrix
 
 import coterie as co
 from benchmarks.files import calling, show
@@ -29,15 +30,18 @@ def doors(shapes: list[str], repeats: int) -> None:
     for shape in shapes or _USUAL:
         frame, directed = SHAPES[shape](), shape == "directed"
         graph, rows = co.as_graph(frame, directed=directed), list(frame.itertuples(False, None))
-        network, matrix, peer = graph.to_networkx(), graph.to_scipy(), igraph.Graph
+        network, matrix = graph.to_networkx(), csr_matrix(graph.to_scipy())
         mode = "directed" if directed else "upper"
         ways = {
-            "NetworkX": (network, peer.from_networkx),
-            "SciPy": (matrix, lambda m, mode=mode: peer.Weighted_Adjacency(m, mode)),
-            "pandas": (frame, lambda f, d=directed: peer.DataFrame(f, d, use_vids=False)),
+            "NetworkX": (network, igraph.Graph.from_networkx),
+            "SciPy": (matrix, lambda m, mode=mode: igraph.Graph.Weighted_Adjacency(m, mode)),
+            "pandas": (frame, lambda f, d=directed: igraph.Graph.DataFrame(f, d, use_vids=False)),
             "Polars": (pl.from_pandas(frame), None),
-            "list": (rows, lambda r, d=directed: peer.TupleList(r, d, weights=len(r[0]) > 2)),
-            "igraph": (peer.from_networkx(network), lambda same: same),
+            "list": (
+                rows,
+                lambda r, d=directed: igraph.Graph.TupleList(r, d, weights=len(r[0]) > 2),
+            ),
+            "igraph": (igraph.Graph.from_networkx(network), lambda same: same),
         }
         runners = {"Graph": calling(co.leiden, graph)}
         for name, (given, convert) in ways.items():
@@ -45,7 +49,7 @@ def doors(shapes: list[str], repeats: int) -> None:
             runners[name] = lambda _, g=given, o=options: co.leiden(co.as_graph(g, **o))
             if convert:
                 runners[f"  igraph, {name}"] = lambda _, g=given, c=convert: _leiden(c(g))
-        runners["backend"] = calling(nx.community.leiden_communities, network, backend="coterie")
+        runners["backend, Louvain"] = calling(nx.community.louvain_communities, network, backend="coterie")
         for runner in runners.values():
             runner(0)
         show(f"{shape}: {graph}", runners, repeats)

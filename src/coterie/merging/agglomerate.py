@@ -8,6 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coterie.merging.long_row import (
+    BLOCK,
+    Index,
+    add_to_row,
+    best_in_row,
+    index_row,
+    least_part,
+    new_index,
+)
 from coterie.multilevel.level import expected, tally
 from coterie.runtime.arrays import NONE, Floats, Indices, Integers, Numbers, identity, new_indices
 from coterie.runtime.grouping import root_of
@@ -19,6 +28,7 @@ from coterie.runtime.tournament import ABSENT, best_priority, new_tournament, se
 GAIN, AVERAGE, COMPLETE = 0, 1, 2
 _MERGED, _USED = 0, 1
 _STEPS_BETWEEN_REPORTS = 30_000_000
+LONG_ROW = 4 * BLOCK
 
 
 class Rows(NamedTuple):
@@ -90,22 +100,24 @@ def agglomerate(rows: Rows, rule: int, mass: Numbers, resolution: float, report:
         np.zeros(2 * node_count), np.full(2 * node_count, np.inf), new_indices(node_count + 1)
     )
     merges = Merges(new_indices(node_count), new_indices(node_count), np.empty(node_count))
-    scored = 0
+    scored, index = 0, new_index(node_count)
     while scored < node_count or groups.scores[1] > ABSENT:
         report("Merging", groups.counts[_MERGED] / node_count)
         if len(rows.others) - groups.counts[_USED] < 2 * node_count:
             standing = np.flatnonzero(groups.capacity)
             _close_gaps(groups, standing[np.argsort(groups.rows.start[standing])])
-        scored = _merge_some(groups, sums, merges, scored)
+        scored = _merge_some(groups, sums, index, merges, scored)
     report("Merging", 1.0)
     return Merges(*(column[: groups.counts[_MERGED]] for column in merges))  # type: ignore[arg-type]
 
 
 @kernel
-def _merge_some(groups: _Groups, sums: _Tally, merges: Merges, scored: int) -> int:
+def _merge_some(groups: _Groups, sums: _Tally, index: Index, merges: Merges, scored: int) -> int:
     """Score the nodes from `scored` on, then merge. Return how many nodes are scored."""
     rows, node_count, steps = groups.rows, merges.scores.size, 0
     last_used = rows.others.size - 2 * node_count
+    # The group from the latest merge, whether the index is of its row, and its growth since.
+    latest, is_indexed, grown = NONE, False, 0.0
     while steps < _STEPS_BETWEEN_REPORTS and groups.counts[_USED] <= last_used:
         if scored < node_count:
             group = np.uint32(scored)
@@ -121,9 +133,17 @@ def _merge_some(groups: _Groups, sums: _Tally, merges: Merges, scored: int) -> i
                 merges.seconds[merge] = groups.member[partner]
                 merges.scores[merge] = best_priority(groups.scores)
                 groups.counts[_MERGED] += 1
-                merged = np.uint32(node_count + merge)
-                _merge(groups, sums, group, partner, merged)
-                group = merged
+                is_run, latest = group == latest, np.uint32(node_count + merge)
+                if is_run and _can_absorb(groups, group, partner):
+                    if not is_indexed:
+                        index_row(index, rows.others[rows.start[group] : rows.stop[group]])
+                        is_indexed, grown = True, 0.0
+                    grown += least_part(groups.mass[partner]) * groups.resolution
+                    _absorb(groups, index, group, partner, latest, grown)
+                    steps += int(np.int64(rows.stop[latest] - rows.start[latest])) // BLOCK + 200
+                    continue
+                _merge(groups, sums, group, partner, latest)
+                group, is_indexed = latest, False
         _find_partner(groups, group, group >= node_count)
         steps += int(np.int64(rows.stop[group] - rows.start[group])) + 20
     return scored
@@ -150,15 +170,62 @@ def _find_partner(groups: _Groups, group: np.uint32, is_merged: Any) -> None:
 
 
 @inlined
+def _unite(groups: _Groups, first: np.uint32, second: np.uint32, merged: np.uint32) -> None:
+    groups.parent[first] = groups.parent[second] = merged
+    groups.member[merged] = groups.member[first]
+    groups.mass[merged] = groups.mass[first] + groups.mass[second]
+    set_priority(groups.scores, first, ABSENT)
+    set_priority(groups.scores, second, ABSENT)
+
+
+@inlined
+def _can_absorb(groups: _Groups, large: np.uint32, small: np.uint32) -> bool:
+    rows = groups.rows
+    length, more = rows.stop[large] - rows.start[large], rows.stop[small] - rows.start[small]
+    return bool(
+        groups.rule == GAIN
+        and LONG_ROW <= length <= np.int64(groups.capacity[large]) - np.int64(more)
+    )
+
+
+@inlined
+def _absorb(
+    groups: _Groups,
+    index: Index,
+    large: np.uint32,
+    small: np.uint32,
+    merged: np.uint32,
+    grown: float,
+) -> None:
+    """Do as `_merge` and `_find_partner`, in the large group's row."""
+    rows, start = groups.rows, groups.rows.start[large]
+    _unite(groups, large, small, merged)
+    others, values, length = (
+        rows.others[start:],
+        rows.values[start:],
+        int(np.int64(rows.stop[large] - start)),
+    )
+    for entry in range(rows.start[small], rows.stop[small]):
+        other = root_of(groups.parent, rows.others[entry])
+        if other != merged:
+            length = add_to_row(index, others, values, length, other, rows.values[entry])
+    rows.start[merged], rows.stop[merged] = start, np.int64(start) + length
+    groups.capacity[merged] = groups.capacity[large]
+    groups.capacity[large] = groups.capacity[small] = 0
+    mass = groups.mass[merged] * groups.resolution
+    best, groups.partner[merged] = best_in_row(
+        index, others[:length], values, groups.parent, groups.mass, mass, grown
+    )
+    set_priority(groups.scores, merged, best)
+
+
+@inlined
 def _merge(
     groups: _Groups, sums: _Tally, first: np.uint32, second: np.uint32, merged: np.uint32
 ) -> None:
     rows, met = groups.rows, 0
-    groups.parent[first] = groups.parent[second] = merged
-    groups.member[merged] = groups.member[first]
-    groups.mass[merged] = groups.mass[first] + groups.mass[second]
+    _unite(groups, first, second, merged)
     for side in (first, second):
-        set_priority(groups.scores, side, ABSENT)
         for entry in range(rows.start[side], rows.stop[side]):
             named, value = rows.others[entry], rows.values[entry]
             other = root_of(groups.parent, named)

@@ -30,6 +30,8 @@ from coterie.structure.connectivity import breadth_first
 
 # A gain this small beside the cut is rounding noise.
 _NOISE = 1e-12
+# From each side, for one swap. A hub would otherwise try all its neighbours for every swap.
+_MOST_TRIED = 24
 
 
 class _Pass(NamedTuple):
@@ -83,8 +85,7 @@ def kernighan_lin(
         free = np.stack([new_tournament(node_count)] * 2)
         lists = (new_indices(2 * node_count).reshape(2, -1) for _ in range(2))
         state = _Pass(is_second, np.empty(node_count), free, *lists)
-        # Among many links, the search for the best pair may be long.
-        work = 10 * len(links.neighbours) + (len(links.neighbours) // node_count) ** 3
+        work = 10 * len(links.neighbours) + node_count * _MOST_TRIED
         for passes in range(max_sweeps):
             report(f"Pass {passes + 1}", 1 - 0.8**passes)
             before, cut = is_second.copy(), cut_weight(links, is_second)
@@ -151,9 +152,9 @@ def _choose_pair(links: Adjacency, state: _Pass, swap: int) -> float:
     """Try pairs in the order of their nodes' gains, until no later one could be better."""
     firsts, seconds = state.free[0], state.free[1]
     best, first_count = ABSENT, 0
-    while best_priority(firsts) + best_priority(seconds) > best:
+    while best_priority(firsts) + best_priority(seconds) > best and first_count < _MOST_TRIED:
         first, second_count = winner(firsts), 0
-        while state.gain[first] + best_priority(seconds) > best:
+        while state.gain[first] + best_priority(seconds) > best and second_count < _MOST_TRIED:
             second = winner(seconds)
             between = _weight_between(links, first, second)
             gain = state.gain[first] + state.gain[second] - 2 * between
