@@ -49,7 +49,9 @@ def doors(shapes: list[str], repeats: int) -> None:
             runners[name] = lambda _, g=given, o=options: co.leiden(co.as_graph(g, **o))
             if convert:
                 runners[f"  igraph, {name}"] = lambda _, g=given, c=convert: _leiden(c(g))
-        runners["backend, Louvain"] = calling(nx.community.louvain_communities, network, backend="coterie")
+        runners["backend, Louvain"] = calling(
+            nx.community.louvain_communities, network, backend="coterie"
+        )
         for runner in runners.values():
             runner(0)
         show(f"{shape}: {graph}", runners, repeats)

@@ -15,6 +15,7 @@ from coterie.runtime.arrays import (
     identity,
     new_indices,
 )
+from coterie.runtime.grouping import add_counts
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.threads import Team, claim_range
@@ -161,7 +162,9 @@ def rows_of(
     cuts = [edge_count * part // part_count for part in range(part_count + 1)]
     cursors = np.zeros((part_count, node_count), np.uint32)
     team.map(
-        edge_count, lambda part: _count(sources[cuts[part] : cuts[part + 1]], cursors[part]), parts
+        edge_count,
+        lambda part: add_counts(sources[cuts[part] : cuts[part + 1]], cursors[part]),
+        parts,
     )
 
     edges = Adjacency(
@@ -218,12 +221,6 @@ def _induce(
             is_inside = not labels.size or labels[rows.neighbours[edge]] == labels[node]
             end = np.uint32(end + ((place > 0) & is_inside))
         inner.offsets[position + 1] = end
-
-
-@kernel
-def _count(sources: Indices, counts: Indices) -> None:
-    for source in sources:
-        counts[source] += 1
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from coterie.core.cover import Cover
 from coterie.core.errors import CoterieError, counted, quoted
 from coterie.core.nodes import Nodes, object_array
-from coterie.core.partition import Partition
+from coterie.core.partition import Partition, used_and_codes
 from coterie.runtime.arrays import Flags, Indices, Integers, Numbers, new_indices
 from coterie.runtime.grouping import renumber
 
@@ -205,8 +205,8 @@ def _are_codes(labels: Numbers) -> bool:
 def _coded(labels: Numbers) -> tuple[Indices, Numbers]:
     """Return a code 0, 1, ... for each label, and the label of each code."""
     if _are_codes(labels):
-        is_used = np.bincount(labels.astype(np.int64, copy=False)) > 0
-        return (is_used.cumsum() - 1).astype(np.uint32).take(labels), np.flatnonzero(is_used)
+        used, places = used_and_codes(labels)
+        return places.astype(np.uint32), used
     code_of: dict[Any, int] = {}
     codes = np.fromiter((code_of.setdefault(v, len(code_of)) for v in labels.tolist()), np.uint32)
     return codes, object_array(code_of)

@@ -10,8 +10,8 @@ import numpy as np
 from coterie.core.errors import counted, listed
 from coterie.core.result import Result
 from coterie.core.table import Table
-from coterie.runtime.arrays import Indices, Integers, Numbers, identity, read_only
-from coterie.runtime.grouping import group_by, highest_first, renumber
+from coterie.runtime.arrays import Indices, Integers, Numbers, identity, new_indices, read_only
+from coterie.runtime.grouping import count_by, group_by, highest_first, look_up, renumber
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,11 +21,24 @@ if TYPE_CHECKING:
 
 def numbered_by_size(labels: Indices) -> Integers:
     """Number communities from largest to smallest, and those of one size by their first node."""
+    return codes_by_size(labels).astype(np.int64)
+
+
+def codes_by_size(labels: Indices) -> Indices:
+    """Do as `numbered_by_size`, for kernels."""
     labels = labels.copy()
     count = renumber(labels, int(labels.max(initial=0)) + 1)
-    rank = np.empty(count, np.int64)
-    rank[highest_first(np.bincount(labels), identity(count))] = np.arange(count)
-    return rank.take(labels)
+    if count > 1:
+        rank = new_indices(count)
+        rank[highest_first(count_by(labels, count), identity(count))] = identity(count)
+        look_up(rank, labels, labels)
+    return labels
+
+
+def used_and_codes(labels: Numbers) -> tuple[Integers, Numbers]:
+    """Return the small whole numbers that occur, and each label's place among them."""
+    is_used = np.bincount(labels.astype(np.int64, copy=False)) > 0
+    return np.flatnonzero(is_used), labels if is_used.all() else (is_used.cumsum() - 1)[labels]
 
 
 class History(NamedTuple):
@@ -65,9 +78,12 @@ class Partition(Result):
     def _numbering(self) -> tuple[Integers, Integers]:
         if self._labels.max(initial=0) > 2 * len(self._labels):
             return np.unique(self._labels, return_inverse=True)
-        is_used = np.bincount(self._labels) > 0
-        codes = self._labels if is_used.all() else (is_used.cumsum() - 1)[self._labels]
-        return np.flatnonzero(is_used), codes
+        return used_and_codes(self._labels)
+
+    @cached_property
+    def _kernel_codes(self) -> Indices:
+        """The `codes` as kernels take them, which must not write to them."""
+        return self.codes.astype(np.uint32)
 
     @property
     def ids(self) -> Integers:
@@ -100,7 +116,7 @@ class Partition(Result):
 
     def members(self) -> Numbers:
         """Return the positions of each community's nodes, one community after another."""
-        return group_by(self.codes.astype(np.uint32), len(self), identity(len(self.nodes))).members
+        return group_by(self._kernel_codes, len(self), identity(len(self.nodes))).members
 
     def memberships(self) -> tuple[Numbers, Integers]:
         """Return each node's position and its community."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from coterie.core.errors import CoterieError, listed
 from coterie.core.options import checked_choice, checked_option
-from coterie.core.partition import Partition, numbered_by_size
+from coterie.core.partition import Partition, codes_by_size
 from coterie.distributed.cluster import Cluster, cluster_of
 from coterie.distributed.graph import ShardedGraph, sharded_graph
 from coterie.distributed.shards import weight_inside
@@ -17,7 +17,7 @@ from coterie.distributed.steps import ClusterSteps
 from coterie.distributed.voting import propagated
 from coterie.io.labels import PartitionLike, as_labels
 from coterie.io.request import Request
-from coterie.measures.modularity import modularity_with_inside
+from coterie.measures.modularity import share_by_chance, share_inside
 from coterie.methods.label_propagation import with_convergence
 from coterie.methods.registry import checked_options, options_of, summed_note
 from coterie.multilevel.objective import Objective, masses_of
@@ -44,12 +44,12 @@ class Job(NamedTuple):
     def modularity(self, labels: Indices, resolution: float = 1.0) -> float:
         """Return the modularity of labels that are known to fit."""
         inside = weight_inside(self.cluster, self.graph.shards, labels) + self.graph.loop_weight
-        return modularity_with_inside(self.graph, labels, inside, resolution)
+        return share_inside(self.graph, inside) - resolution * share_by_chance(self.graph, labels)
 
     def scored(self, labels: Indices) -> Partition:
         """Return labels as a result, numbered by size."""
-        numbered = numbered_by_size(labels)
-        return Partition(self.graph.nodes, numbered, self.modularity(numbered.astype(np.uint32)))
+        codes = codes_by_size(labels)
+        return Partition(self.graph.nodes, codes.astype(np.int64), self.modularity(codes))
 
 
 @contextmanager

@@ -51,9 +51,9 @@ def as_labels(graph: Graph, partition: PartitionLike) -> Indices:
 
 
 def as_codes(graph: Graph, partition: PartitionLike) -> Indices:
-    """Do as `as_labels`, where any numbers up to the count of nodes will do."""
+    """Do as `as_labels`, where any numbers up to the count of nodes will do, only to be read."""
     if isinstance(partition, Partition) and partition.nodes is graph.nodes:
-        return partition.codes.astype(np.uint32)
+        return partition._kernel_codes
     return as_labels(graph, partition)
 
 

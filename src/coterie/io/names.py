@@ -13,6 +13,7 @@ from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
 from coterie.io.interning import IntegerCodes, StringCodes
 from coterie.runtime.arrays import Flags, Indices, Numbers, identity, new_indices
+from coterie.runtime.grouping import look_up
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import Team
 
@@ -138,7 +139,7 @@ def _ranked(team: Team, chunks: list[Any], rank: Indices) -> Indices:
     positions = new_indices(starts[-1])
 
     def fill(chunk: int) -> None:
-        rank.take(chunks[chunk], out=positions[starts[chunk] : starts[chunk + 1]], mode="clip")
+        look_up(rank, chunks[chunk].view(np.uint32), positions[starts[chunk] : starts[chunk + 1]])
 
     team.map(len(positions), fill, range(len(chunks)))
     return positions

@@ -4,8 +4,8 @@ import codecs
 import gzip
 import io
 import os
-import shutil
 import sys
+from functools import partial
 from typing import IO, Any
 
 from coterie.core.errors import quoted
@@ -14,7 +14,7 @@ from coterie.io.request import Request
 
 Source = str | os.PathLike[str] | IO[Any]
 
-_PIECE_BYTES = 2**18
+_PIECE_BYTES = 2**28
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
@@ -57,9 +57,7 @@ def bytes_of(source: Source) -> bytes:
 
 def _all_of(file: Any) -> bytes:
     """Read piece by piece, since one read of gigabytes would not heed Ctrl-C."""
-    content = io.BytesIO()
-    shutil.copyfileobj(file, content, _PIECE_BYTES)
-    return content.getvalue()
+    return b"".join(iter(partial(file.read, _PIECE_BYTES), b""))
 
 
 def as_utf8(data: bytes, request: Request) -> bytes:

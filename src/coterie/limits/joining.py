@@ -7,9 +7,11 @@ import numpy as np
 
 from coterie.limits.request import Limits
 from coterie.multilevel.level import PINNED, Level, edges_of
-from coterie.runtime.arrays import Flags, Indices
+from coterie.runtime.arrays import Flags, Indices, identity
+from coterie.runtime.grouping import renumber, sum_by
 
 _LEAST_CHECKS, _CHECKS_PER_PAIR = 100_000, 3
+_LEAST_BUNDLES, _BUNDLES_EACH = 500, 50
 
 
 class _Communities:
@@ -53,6 +55,28 @@ class _Communities:
         self.load[kept] += self.load[gone]
         self.parent[gone], self.count = kept, self.count - 1
         return kept, list(links)
+
+
+def bundled(level: Level, limits: Limits, is_exempt: Flags) -> Indices | None:
+    """Where far too many communities have no edge to any other, return them in light bundles."""
+    lone = np.flatnonzero((level.start == level.stop) & (level.loads < PINNED) & ~is_exempt)
+    count = _LEAST_BUNDLES + _BUNDLES_EACH * limits.most_communities
+    if len(lone) < 2 * count:
+        return None
+    lone = lone[np.argsort(np.abs(level.mass[lone]), kind="stable")]
+    # No bundle has much of the lone ones' mass, or of their nodes, so none nears a cap.
+    shares = sum(
+        values.cumsum() / (values.sum() or 1)
+        for values in (abs(level.mass[lone]), level.loads[lone])
+    )
+    bundle = identity(len(level.mass))
+    _, firsts, codes = np.unique(
+        np.ceil(shares * count / 2), return_index=True, return_inverse=True
+    )
+    bundle[lone] = lone[firsts][codes]
+    kept = renumber(bundle, len(bundle))
+    is_fit = sum_by(bundle, kept, level.loads)[bundle[lone]].max() <= level.most
+    return bundle if is_fit and kept >= limits.fewest else None
 
 
 def joined(

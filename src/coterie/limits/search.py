@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.core.errors import CoterieError, counted
 from coterie.limits.balancing import balanced
-from coterie.limits.joining import joined
+from coterie.limits.joining import bundled, joined
 from coterie.limits.request import Request, limits_of
 from coterie.multilevel.level import PINNED, edges_of
 from coterie.multilevel.search import Search
@@ -151,6 +151,8 @@ class LimitedSearch:
         is_exempt[community[limits.is_exempt]] = True
         coarse = search.on_groups(community, count).level
         may_span = self._component_count > limits.most_communities
+        if may_span and (bundle := bundled(coarse, limits, is_exempt)) is not None:
+            return self._repaired(bundle.take(community))
         community = joined(coarse, search.resolution, limits, is_exempt, may_span).take(community)
         community = balanced(search, limits, community, search.next_stream())
         renumber(community, int(community.max()) + 1)

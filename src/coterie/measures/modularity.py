@@ -8,7 +8,7 @@ import numpy as np
 from coterie.core.adjacency import Adjacency, weight_of
 from coterie.core.graph import Graph
 from coterie.core.options import checked_option
-from coterie.core.partition import Partition, numbered_by_size
+from coterie.core.partition import Partition, codes_by_size
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, as_codes
 from coterie.runtime.arrays import Floats, Indices, Integers
@@ -47,23 +47,31 @@ def modularity(
 
 def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
     """Return what a method found as a result, numbered by size and with its modularity."""
-    numbered = numbered_by_size(labels)
-    quality = modularity_of_labels(team, graph, numbered.astype(np.uint32))
-    return Partition(graph.nodes, numbered, quality, checksum=graph.checksum)
+    codes = codes_by_size(labels)
+    quality = modularity_of_labels(team, graph, codes)
+    return Partition(graph.nodes, codes.astype(np.int64), quality, checksum=graph.checksum)
 
 
 def modularity_of_labels(team: Team, graph: Graph, labels: Indices, resolution: float = 1) -> float:
     """Return the modularity of labels that are known to fit the graph."""
-    sums = np.zeros(CHUNKS_PER_RUN)
-    team.run(len(graph.links.neighbours) // 4, _sum_inside, graph.links, labels, sums)
-    inside = sums.sum() + graph.loop_weight
-    return modularity_with_inside(graph, labels, inside, resolution)
+    sums, by_chance = np.zeros(CHUNKS_PER_RUN), []
+
+    def work(counters: Integers, worker: int) -> None:
+        if not worker:  # while the other threads wake
+            by_chance.append(share_by_chance(graph, labels))
+        _sum_inside(counters, graph.links, labels, sums)
+
+    team.run(len(graph.links.neighbours) // 4, work)
+    return share_inside(graph, sums.sum() + graph.loop_weight) - resolution * by_chance[0]
 
 
-def modularity_with_inside(
-    graph: Graph, labels: Indices, inside: float, resolution: float = 1
-) -> float:
-    """Return the modularity of labels that put this much weight inside communities."""
+def share_inside(graph: Graph, weight: float) -> float:
+    """Return the share of the graph's weight that this much makes."""
+    return float(weight / (graph.absolute_weight or math.nan))
+
+
+def share_by_chance(graph: Graph, labels: Indices) -> float:
+    """Return the share of the weight that chance would put inside communities."""
     total = graph.absolute_weight
     if not total:
         return math.nan
@@ -75,13 +83,9 @@ def modularity_with_inside(
     both_ways = shares(graph.strengths)
     if graph.signed:
         negative = shares(graph.negative_strengths)
-        by_chance = _squares_over_sum(both_ways + negative) - _squares_over_sum(negative)
-    else:
-        leaving = (
-            shares(graph.out_strengths) if graph.directed or graph.bipartite else both_ways / 2
-        )
-        by_chance = float((leaving * (both_ways - leaving)).sum())
-    return float(inside / total - resolution * by_chance)
+        return _squares_over_sum(both_ways + negative) - _squares_over_sum(negative)
+    leaving = shares(graph.out_strengths) if graph.directed or graph.bipartite else both_ways / 2
+    return float((leaving * (both_ways - leaving)).sum())
 
 
 def _squares_over_sum(shares: Floats) -> float:
@@ -89,9 +93,7 @@ def _squares_over_sum(shares: Floats) -> float:
 
 
 @kernel
-def _sum_inside(
-    counters: Integers, _worker: int, links: Adjacency, labels: Indices, sums: Floats
-) -> None:
+def _sum_inside(counters: Integers, links: Adjacency, labels: Indices, sums: Floats) -> None:
     """Add up the edges inside communities, each at its higher end and by chunk."""
     while True:
         first, last = claim_range(counters, labels.size)

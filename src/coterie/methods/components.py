@@ -2,7 +2,7 @@
 
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition, numbered_by_size
-from coterie.measures.modularity import modularity_with_inside
+from coterie.measures.modularity import share_by_chance
 from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.structure.connectivity import component_labels
@@ -21,5 +21,5 @@ def components(graph: Graph) -> Partition:
         graph: The graph.
     """
     labels = component_labels(graph.links)
-    quality = modularity_with_inside(graph, labels, graph.total_weight)
+    quality = 1 - share_by_chance(graph, labels)
     return Partition(graph.nodes, numbered_by_size(labels), quality)

@@ -12,7 +12,7 @@ from coterie.measures.modularity import scored_partition
 from coterie.methods.effort import takes_seconds
 from coterie.methods.registry import method, sums_directions
 from coterie.runtime.arrays import Flags, Floats, Indices, identity
-from coterie.runtime.grouping import group_by
+from coterie.runtime.grouping import group_by, sum_by
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.threads import Team
 from coterie.structure.connectivity import component_labels
@@ -54,9 +54,8 @@ def leading_eigenvector(
         labels = np.zeros(graph.n_nodes, np.uint32) if k else component_labels(graph.links)
         count = int(labels.max(initial=0)) + 1
         offsets, members = group_by(labels, count, identity(graph.n_nodes))
-        untried = [
-            members[offsets[at] : offsets[at + 1]] for at in np.flatnonzero(np.diff(offsets) > 1)
-        ]
+        may_split = (np.diff(offsets) > 1) & (bool(k) | splitter.may_gain(labels, count))
+        untried = [members[offsets[at] : offsets[at + 1]] for at in np.flatnonzero(may_split)]
         splits: list[_Split] = []
         while count < (k or math.inf) and (untried or splits):
             report(f"Splitting {count:,} communities", count / k if k else count / (count + 10))
@@ -85,6 +84,11 @@ class _Splitter:
         self._degrees = np.diff(graph.links.offsets)
         # The eigenvector does not depend on where the search starts, short of ties.
         self._start = np.random.default_rng(0).random(graph.n_nodes)
+
+    def may_gain(self, component: Indices, count: int) -> Flags:
+        """A split cuts an edge, and chance puts most weight between two equal halves."""
+        most_by_chance = sum_by(component, count, self._mass) ** 2 / 4
+        return np.asarray(most_by_chance > self._links.weights.min(initial=np.inf))
 
     def splits_of(self, communities: list[Indices]) -> list[_Split]:
         """Find the split of each community, on threads."""

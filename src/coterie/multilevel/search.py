@@ -16,7 +16,7 @@ from coterie.multilevel.order import Order
 from coterie.multilevel.split import are_stray
 from coterie.multilevel.steps import LocalSteps, Steps
 from coterie.runtime.arrays import Flags, Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import cut_by, renumber
+from coterie.runtime.grouping import cut_by, looked_up, renumber
 from coterie.runtime.progress import Report
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
@@ -94,7 +94,7 @@ class Search:
             if self._has_gained() or not levels:
                 levels = [steps[0].group if steps else community]
                 for step in steps[1:]:
-                    levels.append(step.group.take(levels[-1]))
+                    levels.append(looked_up(step.group, levels[-1]))
             community = levels[-1].copy()
         return levels
 
@@ -109,7 +109,7 @@ class Search:
         community = new_indices(len(coarse.mass))
         community[group] = initial
         community = self._up_and_down(coarse, self._order(coarse), community, _FINEST_TOLERANCE)
-        community, everyone = community.take(group), np.ones(len(group), np.bool_)
+        community, everyone = looked_up(community, group), np.ones(len(group), np.bool_)
         self._move(self.level, order, _FINEST_TOLERANCE, community, everyone)
         return community
 
@@ -193,7 +193,9 @@ class Search:
         group = self._small_groups(order)
         coarse = self.on_groups(group, renumber(group, 2 * len(group))).level
         community, tolerance = identity(len(coarse.mass)), _FINEST_TOLERANCE * _TIGHTENING
-        return self._up_and_down(coarse, self._order(coarse), community, tolerance).take(group)
+        return looked_up(
+            self._up_and_down(coarse, self._order(coarse), community, tolerance), group
+        )
 
     def _small_groups(self, order: Order) -> Indices:
         self._stage = "Sketching communities"
@@ -212,7 +214,10 @@ class Search:
         community = identity(len(on_boundary))
         while steps:
             step = steps.pop()
-            community, on_boundary = community.take(step.group), on_boundary.take(step.group)
+            community, on_boundary = (
+                looked_up(community, step.group),
+                looked_up(on_boundary, step.group),
+            )
             self.report(self._stage, 0.75 + 0.25 * 0.5 ** (len(steps) + 1))
             self._move(step.level, step.order, _DESCENT_TOLERANCE, community, on_boundary)
         return community
@@ -255,11 +260,11 @@ class Search:
             return part
         is_stray = are_stray(community, part, part_count)
         # With only the strays' edges, the level is quick to build and nothing else can move.
-        parts = self._steps.aggregate(self.level, part, part_count, only=is_stray.take(part))
+        parts = self._steps.aggregate(self.level, part, part_count, only=looked_up(is_stray, part))
         as_one = np.zeros(part_count, np.uint32)
         joined = self._steps.refine(parts, self.resolution, as_one, 1, identity(part_count))
         renumber(joined, part_count)
-        return joined.take(part)
+        return looked_up(joined, part)
 
     def _order(self, level: Level) -> Order:
         return self._steps.order(level, self.next_stream())

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.multilevel.level import Level, look_ahead
 from coterie.runtime.arrays import Flags, Indices, Integers, identity, new_indices
-from coterie.runtime.grouping import Groups, group_by
+from coterie.runtime.grouping import Groups, count_by, group_by
 from coterie.runtime.jit import kernel
 from coterie.runtime.threads import Team, claim_range
 
@@ -21,7 +21,7 @@ def are_stray(community: Indices, part: Indices, part_count: int) -> Flags:
     """Tell, for each part, whether it is other than the largest of its community."""
     community_of_part = new_indices(part_count)
     community_of_part[part] = community
-    by_size = np.argsort(-np.bincount(part), kind="stable")
+    by_size = np.argsort(~count_by(part, part_count), kind="stable")
     _, first_of_each = np.unique(community_of_part[by_size], return_index=True)
     is_stray = np.ones(part_count, np.bool_)
     is_stray[by_size[first_of_each]] = False

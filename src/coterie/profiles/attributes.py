@@ -38,10 +38,10 @@ def over_represented(attributes: Mapping[str, Numbers], labels: Indices, count: 
         values = column[is_known].tolist()
         find = _shifted_means if _are_amounts(values) else _frequent_values
         findings += find(name, values, labels[is_known].astype(np.int64)) if values else ()
-    texts: list[list[str]] = [[] for _ in range(count)]
+    texts: dict[int, list[str]] = {}
     for community, _, text in sorted(findings):
-        texts[community].append(text)
-    return ["; ".join(found[:_MOST_SHOWN]) for found in texts]
+        texts.setdefault(community, []).append(text)
+    return ["; ".join(texts.get(community, ())[:_MOST_SHOWN]) for community in range(count)]
 
 
 def _are_amounts(values: list[Any]) -> bool:

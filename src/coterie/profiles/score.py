@@ -11,7 +11,7 @@ from coterie.core.options import check_unsigned, checked_option
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, as_memberships
 from coterie.measures.agreement import agreement, as_truth
-from coterie.measures.modularity import modularity_of_labels, modularity_with_inside
+from coterie.measures.modularity import modularity_of_labels, share_by_chance, share_inside
 from coterie.profiles.profile import Profile
 from coterie.profiles.ties import conductances, cuts_of_sets
 from coterie.runtime.arrays import NONE, Floats, identity
@@ -75,7 +75,7 @@ def _of_partition(team: Team, graph: Graph, found: Memberships) -> Scores:
     inside, cut = float(profile.ties.inner.sum() / 2), float(profile.ties.outer.sum() / 2)
     return Scores(
         n_communities=profile.count,
-        modularity=modularity_with_inside(graph, profile.labels, inside),
+        modularity=share_inside(graph, inside) - share_by_chance(graph, profile.labels),
         coverage=inside / (inside + cut or math.nan),
         edge_cut=cut,
         **_mean_and_worst(profile.conductances()),

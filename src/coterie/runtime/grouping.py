@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.runtime.arrays import NONE, Indices, Numbers, new_indices
+from coterie.runtime.arrays import NONE, Array, Indices, Numbers, new_indices
 from coterie.runtime.jit import inlined, kernel
 
 
@@ -26,6 +26,8 @@ def group_by(labels: Indices, label_count: int, items: Indices) -> Groups:
 def highest_first(values: Numbers, items: Indices) -> Indices:
     """Sort `items`, a permutation of the positions of small whole numbers. Ties keep order."""
     highest = int(values.max(initial=0))
+    if highest > 16 * len(items):
+        return items[np.argsort(highest - values[items], kind="stable")]
     return group_by((highest - values).astype(np.uint32, copy=False), highest + 1, items).members
 
 
@@ -44,6 +46,20 @@ def cut_by(labels: Indices, others: Indices) -> int:
     pairs = others[odd].astype(np.int64) * bound + labels[odd]
     labels[odd] = bound + np.unique(pairs, return_inverse=True)[1]
     return renumber(labels, bound + len(odd))
+
+
+def looked_up(values: Array, places: Indices) -> Array:
+    """Return `values[places]`, for which NumPy would first widen the places."""
+    found = np.empty(len(places), values.dtype)
+    look_up(values, places, found)
+    return found  # type: ignore[return-value]
+
+
+def count_by(labels: Indices, label_count: int) -> Indices:
+    """Return how often each label occurs."""
+    counts = np.zeros(label_count, np.uint32)
+    add_counts(labels, counts)
+    return counts
 
 
 def sum_by(labels: Indices, label_count: int, values: Numbers) -> Numbers:
@@ -79,6 +95,20 @@ def _renumber(labels: Indices, new_label: Indices) -> int:
         new_label[labels[position]] = new
         labels[position] = new
     return count
+
+
+@kernel
+def look_up(values: Numbers, places: Indices, found: Numbers) -> None:
+    """Do as `looked_up`, into an array."""
+    for position in range(places.size):
+        found[position] = values[places[position]]
+
+
+@kernel
+def add_counts(labels: Indices, counts: Indices) -> None:
+    """Do as `count_by`, into an array."""
+    for label in labels:
+        counts[label] += 1
 
 
 @kernel

@@ -17,6 +17,7 @@ MEMBERS, PARTS, CORE_NODES = 0, 1, 2
 # Measured on two cores, for one source and one end of an edge.
 SECONDS_PER_STEP = 0.5e-9
 _STEPS_BETWEEN_REPORTS = 500_000_000
+_FEW_PARTS, _STEPS_PER_SOURCE = 2, 50
 _UNPLACED = NONE - np.uint32(1)
 
 
@@ -108,7 +109,9 @@ def part_sizes(survey: Survey) -> tuple[Floats, Floats, Floats]:
 def count_flows(team: Team, survey: Survey, report: Report) -> None:
     """Send the flows through the gathered core, on threads."""
     count = int(survey.region.counts[CORE_NODES])
-    steps_each = int(survey.core.offsets[count]) + 1
+    is_whole = survey.region.counts[PARTS] <= _FEW_PARTS
+    steps_each = int(survey.core.offsets[count] if is_whole else 2 * part_sizes(survey)[2].max())
+    steps_each += _STEPS_PER_SOURCE
     at_once = (_STEPS_BETWEEN_REPORTS // steps_each // (SUMS * LANES) + 1) * SUMS * LANES
     for first in range(0, count, at_once):
         report("Counting shortest paths", first / count)

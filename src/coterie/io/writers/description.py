@@ -13,6 +13,7 @@ from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.core.partition import History, Partition
 from coterie.core.result import Result
+from coterie.core.table import values_of
 from coterie.io.faults import InputError
 from coterie.io.formats.node_link import json_name
 from coterie.runtime.arrays import Integers
@@ -81,13 +82,7 @@ def put_together(description: Mapping[str, Any], columns: Columns) -> Result:
             f"it has format version {quoted(description['version'])}, and this release reads "
             f"version {FORMAT_VERSION}; upgrade coterie"
         )
-    names = list(columns["node"])
-    kinds = set(map(type, names))
-    names = names if kinds in ({int}, {str}) else list(map(json_name, names))
-    is_numbered = kinds == {int} and max(map(abs, names)) < 2**63
-    nodes = Nodes(np.array(names, np.int64) if is_numbered else names)
-    if len(set(names)) < len(names):
-        raise InputError("it lists a node twice")
+    nodes = _nodes(columns["node"])
     params = {
         name: json_name(value) if isinstance(value, list) else value
         for name, value in description["params"].items()
@@ -112,11 +107,28 @@ def _score(value: Any) -> float:
 
 
 def _labels(columns: Columns, name: str, nodes: Nodes, least: int = 0) -> Integers:
-    values = columns[name]
-    is_whole = set(map(type, values)) <= {int} and least <= min(values, default=0)
-    if len(values) != len(nodes) or not is_whole or max(values, default=0) >= 2**63:
+    values = _whole_numbers(columns[name])
+    if values is None or len(values) != len(nodes) or values.min(initial=0) < least:
         raise InputError(f"the column {name!r} does not hold a label for each node")
-    return np.array(values, np.int64)
+    return values
+
+
+def _whole_numbers(values: Any) -> Integers | None:
+    if isinstance(values, np.ndarray):
+        return values
+    is_whole = set(map(type, values)) <= {int} and max(map(abs, values), default=0) < 2**63
+    return np.array(values, np.int64) if is_whole else None
+
+
+def _nodes(names: Any) -> Nodes:
+    if (numbers := _whole_numbers(names)) is not None:
+        nodes, has_repeats = Nodes(numbers), not np.diff(np.sort(numbers)).all()
+    else:
+        names = names if set(map(type, names)) == {str} else list(map(json_name, names))
+        nodes, has_repeats = Nodes(names), len(set(names)) < len(names)
+    if has_repeats:
+        raise InputError("it lists a node twice")
+    return nodes
 
 
 def _partition(description: Mapping[str, Any], columns: Columns, nodes: Nodes) -> Partition:
@@ -140,12 +152,12 @@ def _partition(description: Mapping[str, Any], columns: Columns, nodes: Nodes) -
 def _history(description: Mapping[str, Any], columns: Columns) -> History:
     events = {str(name): list(values) for name, values in description["events"].items()}
     return History(
-        events, max(int(description["next_id"]), max(columns["community"], default=-1) + 1)
+        events, max(int(description["next_id"]), int(np.max(columns["community"], initial=-1)) + 1)
     )
 
 
 def _dendrogram(unmerged_modularity: Any, columns: Columns, nodes: Nodes) -> Dendrogram:
-    firsts, seconds, heights, scores = (columns[name][:-1] for name in _MERGE_COLUMNS)
+    firsts, seconds, heights, scores = (values_of(columns[name])[:-1] for name in _MERGE_COLUMNS)
     sizes = [1] * len(nodes)
     for pair in zip(firsts, seconds, strict=True):
         sizes.append(0)

@@ -10,7 +10,7 @@ from coterie.core.errors import quoted
 from coterie.core.nodes import Nodes
 from coterie.core.result import Result
 from coterie.core.table import Table
-from coterie.io.arrow import to_arrow
+from coterie.io.arrow import to_arrow, to_numpy
 from coterie.io.faults import InputError, decoding
 from coterie.io.formats.node_link import parse_json
 from coterie.io.formats.parquet import parquet_table
@@ -41,7 +41,10 @@ def write_parquet(file: IO[bytes], result: Result, further: Table) -> None:
     names, is_json = name_column(result.nodes)
     if is_json:
         description["node_encoding"] = "json"
-    table = pa.table({"node": names} | columns)
+    arrays = {
+        n: to_arrow(np.ascontiguousarray(c)) for n, c in columns.items() if hasattr(c, "dtype")
+    }
+    table = pa.table({"node": names} | columns | arrays)
     parquet.write_table(
         table.replace_schema_metadata({_METADATA_KEY: json.dumps(description)}), file
     )
@@ -77,10 +80,20 @@ def from_parquet(data: bytes) -> Result | None:
     if metadata is None:
         return None
     with decoding("saved result"):
-        description, columns = parse_json(metadata), table.to_pydict()
+        description, columns = (
+            parse_json(metadata),
+            dict(zip(table.column_names, map(_values, table.columns), strict=True)),
+        )
         if description.get("node_encoding") == "json":
-            columns["node"] = map(json.loads, columns["node"])
+            columns["node"] = list(map(json.loads, columns["node"]))
         return put_together(description, columns)
+
+
+def _values(column: Any) -> Any:
+    """Keep the columns that `put_together` takes as arrays out of Python's integers."""
+    if column.type != "int64" or column.null_count:
+        return column.to_pylist()
+    return to_numpy(column.combine_chunks(), np.int64).copy()
 
 
 def _json_value(name: Any) -> Any:
