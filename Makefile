@@ -1,19 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test docs lint bench
 
 demo: .venv/installed-core
 	$(BIN)/coterie detect karate
 
-# Kernels do not check bounds, so the second run makes Numba do it. It leaves out the slow tests
-# that spend their time in other libraries, or on kernels that the rest reach too.
-NOT_AGAIN := sdne or gnn or test_report or test_docs or each_plot or test_compare or random_graphs_pass
+# Kernels do not check bounds, so most tests make Numba do it. These run on the code as users get
+# it: the slow ones that reach no other kernel, the manual's, and every method on threads.
+PLAIN := process or sdne or gnn or test_report or test_docs or each_plot or test_compare \
+	or random_graphs_pass or (threads_change_nothing and grid)
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup
 # The two test processes already fill the cores.
 test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/installed-test
-	$(BIN)/pytest -q -n 2 --dist loadgroup
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 --dist loadgroup -m "not process" -k "not ($(NOT_AGAIN))"
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -k "not ($(PLAIN))"
+	$(PYTEST) -k "$(PLAIN)"
+
+docs: .venv/installed-core
+	$(BIN)/python docs/tables.py
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -233,3 +233,8 @@ def test_kernighan_lin_keeps_the_sizes(seed):
 def test_kernighan_lin_refuses_a_start_that_does_not_fit(options, message):
     with pytest.raises(co.CoterieError, match=message):
         co.kernighan_lin(H, **options)
+
+
+def test_kernighan_lin_on_a_star_cuts_half_the_leaves():
+    star = np.column_stack([np.zeros(99_999, int), np.arange(1, 100_000)])
+    assert co.score(star, co.kernighan_lin(star)).edge_cut == 50_000

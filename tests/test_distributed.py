@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coterie as co
-from coterie.distributed import contraction, methods, sources
+from coterie.distributed import contraction, methods, text_sources, typed_sources
 from coterie.distributed.cluster import Cluster
 from coterie.distributed.shards import stacked
 
@@ -125,7 +125,7 @@ TABLES = {
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("piece_bytes", [1, 7, 19, 1000])
 def test_a_file_is_the_same_in_pieces_of_any_size(write, monkeypatch, table, piece_bytes):
-    monkeypatch.setattr(sources, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(text_sources, "PIECE_BYTES", piece_bytes)
     path = write(TABLES[table])
     graph = assert_same_graph(path, co.read(path))
     assert sorted(graph.notes) == sorted(co.read(path).notes)
@@ -141,7 +141,7 @@ def test_a_file_is_the_same_with_each_line_in_a_file(write, tmp_path, table, pac
 
 
 def test_parquet_by_row_groups_with_columns_in_any_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_ROWS", 5)
+    monkeypatch.setattr(typed_sources, "PIECE_ROWS", 5)
     table = pd.DataFrame(planted(100, 60), columns=["src", "dst"]).astype(str).assign(year=2020)
     (tmp_path / "day=1").mkdir()
     table[:40].to_parquet(tmp_path / "a.parquet", row_group_size=2)
@@ -182,7 +182,7 @@ def test_parquet_by_row_groups_with_columns_in_any_order(tmp_path, monkeypatch):
     ],
 )
 def test_bad_input(write, tmp_path, monkeypatch, files, options, message):
-    monkeypatch.setattr(sources, "PIECE_BYTES", 50)
+    monkeypatch.setattr(text_sources, "PIECE_BYTES", 50)
     for name, text in files.items():
         write(text, name)
     with pytest.raises(co.CoterieError, match=message):
@@ -190,7 +190,7 @@ def test_bad_input(write, tmp_path, monkeypatch, files, options, message):
 
 
 def test_a_fault_in_parquet_names_its_row_in_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_ROWS", 2)
+    monkeypatch.setattr(typed_sources, "PIECE_ROWS", 2)
     table = pd.DataFrame({"source": range(9), "target": 1, "weight": [1.0] * 8 + [np.inf]})
     table.to_parquet(tmp_path / "a.parquet", row_group_size=2)
     with pytest.raises(co.CoterieError, match=r"a\.parquet, row 8: .* not a finite number"):

@@ -148,6 +148,28 @@ def test_greedy_on_a_larger_graph_agrees_with_networkx():
     assert groups(co.greedy_modularity(graph)) == groups(theirs)
 
 
+@either_weight
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("resolution", [0.3, 1])
+def test_greedy_takes_the_best_pair_at_hubs_too(weighted, directed, resolution):
+    random = np.random.default_rng(0)
+    matrix = 1.0 * (random.random((420, 420)) < 0.001)
+    matrix[0], matrix[:300, 1] = 1, 1
+    matrix *= random.uniform(0.1, 5, matrix.shape) if weighted else 1
+    matrix = matrix if directed else matrix + matrix.T
+    np.fill_diagonal(matrix, 0)
+    linkage = co.greedy_modularity(matrix, resolution=resolution).dendrogram.linkage
+    surplus = matrix - resolution * np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / matrix.sum()
+    surplus, is_linked, row_of = surplus + surplus.T, matrix + matrix.T > 0, list(range(420))
+    for pair in linkage[:, :2].astype(int):
+        first, second = (row_of[group] for group in pair)
+        assert surplus[first, second] == pytest.approx(surplus[is_linked].max(), abs=1e-9)
+        for table in (surplus, surplus.T, is_linked, is_linked.T):
+            table[first] += table[second]
+        is_linked[second] = is_linked[:, second] = is_linked[first, first] = False
+        row_of.append(first)
+
+
 def test_greedy_on_known_graphs(data):
     assert round(co.greedy_modularity(KARATE).modularity, 4) == 0.3807
     books = co.read(data / "sci_fi_final_edgelist.csv", weight=None)

@@ -267,3 +267,19 @@ def test_a_hierarchy_on_the_command_line(tmp_path, capsys):
     assert pl.read_csv(tmp_path / "tree.csv").equals(expected)
     assert main(["hierarchy", "karate"]) == 2
     assert "needs --max-size" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("max_size", [None, 2600])
+def test_thousands_of_components_are_shared_out_evenly(max_size):
+    pairs = np.arange(10_000).reshape(-1, 2)
+    result = co.leiden(co.as_graph(pairs, nodes=range(10_200)), k=4, max_size=max_size)
+    assert len(result) == 4
+    assert result.sizes.max() <= (max_size or 10_200)
+    assert result.modularity > 0.72
+
+
+def test_the_command_line_lifts_a_limit_that_a_result_records(tmp_path):
+    path = str(tmp_path / "groups.json")
+    co.leiden(co.datasets.karate(), max_size=5).save(path)
+    assert main(["detect", "karate", "--previous", path, "--max-size", "none", "-o", path]) == 0
+    assert co.load(path).sizes.max() > 5

@@ -159,3 +159,36 @@ def test_the_cache_is_used_survives_damage_and_notices_edits(install, tmp_path):
     callee = install / "runtime" / "random.py"
     callee.write_text(callee.read_text().replace("np.uint64(32)", "np.uint64(31)"))
     assert run()[0] != value
+
+
+NEW_METHOD = """
+import numpy as np
+from coterie.core.graph import Graph
+from coterie.core.partition import Partition
+from coterie.measures.modularity import scored_partition
+from coterie.methods.registry import method
+from coterie.runtime.threads import Team
+
+@method
+def stripes(graph: Graph, *, width: int = 2) -> Partition:
+    "Cut the nodes into runs."
+    with Team() as team:
+        return scored_partition(team, graph, np.arange(graph.n_nodes, dtype=np.uint32) // width)
+"""
+
+
+@pytest.mark.process
+def test_a_new_method_takes_one_file(tmp_path):
+    package = Path(co.__file__).parent
+    shutil.copytree(package, tmp_path / "coterie", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "coterie" / "methods" / "stripes.py").write_text(NEW_METHOD)
+    script = """
+import coterie as co
+from coterie.cli.main import main
+assert len(co.stripes(co.datasets.karate())) == 17 and "stripes" in co.__all__
+assert main(["detect", "karate", "-m", "stripes", "--width", "17", "--no-check"]) == 0
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert b"stripes found 2 communities" in done.stderr

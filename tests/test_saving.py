@@ -239,3 +239,15 @@ def test_further_columns_follow_their_nodes(tmp_path):
     for bad in ([1], {"tens": [1]}, {"tens": {0: 1}}, {"community": range(7)}):
         with pytest.raises(co.CoterieError, match="column"):
             result.save(path, columns=bad)
+
+
+def test_a_folder_holds_one_parquet_file_or_is_not_made(tmp_path):
+    result = co.leiden(co.datasets.karate())
+    with pytest.raises(co.CoterieError, match="not text, a number or a tuple"):
+        co.leiden([(frozenset(), 1)]).save(f"{tmp_path}/groups/")
+    assert list(tmp_path.iterdir()) == []
+    result.save(f"{tmp_path}/groups/")
+    assert co.load(tmp_path / "groups") == result
+    (tmp_path / "groups" / "part-1.parquet").touch()
+    with pytest.raises(co.CoterieError, match="holds other files"):
+        result.save(tmp_path / "groups")

@@ -123,3 +123,12 @@ def test_a_cover_tells_each_nodes_communities():
     assert (cover[-1], len(cover)) == ({3, "a", "b"}, 2)
     with pytest.raises(co.CoterieError, match=r"leaves out 1 node.*repeats 1 node"):
         co.modularity(list(zip(cover.nodes, cover.nodes, strict=True)), cover)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_edge_betweenness_of_thousands_of_components(directed):
+    peer = igraph.Graph(
+        np.random.default_rng(0).integers(0, 30_000, (14_000, 2)), directed=directed
+    )
+    found = co.edge_betweenness(peer.simplify())
+    assert [found[edge] for edge in peer.get_edgelist()] == pytest.approx(peer.edge_betweenness())

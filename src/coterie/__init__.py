@@ -120,3 +120,7 @@ __all__ = [
     "update",
     "vi",
 ]
+
+# A new method needs no line here. The imports above are for type checkers and editors.
+globals().update(METHODS)
+__all__ += sorted(METHODS.keys() - __all__)

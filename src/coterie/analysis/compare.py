@@ -119,10 +119,13 @@ def comparison(
         ]
         for name, outcome in found.items()
     }
+    between = {
+        (first, second): _likeness(groups[first][0], groups[second][0])
+        for first, second in combinations([name for name in names if groups[name]], 2)
+    }
     rows = []
     for name, (results, seconds, error) in found.items():
         scores = [one.modularity for one in results if hasattr(one, "modularity")]
-        others = [other[0] for key, other in groups.items() if key != name and other]
         row = {
             "method": name,
             "runs": len(results),
@@ -131,9 +134,7 @@ def comparison(
             "modularity": _mean(scores),
             "best_modularity": max(scores, default=None),
             "stability": _mean(_likeness(*pair) for pair in combinations(groups[name], 2)),
-            "agreement": _mean(
-                _likeness(own, other) for own in groups[name][:1] for other in others
-            ),
+            "agreement": _mean(value for pair, value in between.items() if name in pair),
         }
         if known:
             each = [agreement(own, known.memberships, known.is_known) for own in groups[name]]

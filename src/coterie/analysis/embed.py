@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from coterie.analysis.embedding import Embedding
-from coterie.core.errors import CoterieError, listed
-from coterie.core.options import check_unsigned, checked_choice
+from coterie.core.options import check_unsigned, checked_choice, refuse_unknown
 from coterie.embeddings.factors import Factoring, factor_vectors
 from coterie.embeddings.node2vec import node2vec_vectors
 from coterie.embeddings.sdne import sdne_vectors
@@ -74,6 +73,5 @@ def embedding_options(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
         for name, option in options_of(function).items()
         if name not in CLUSTERING_OPTIONS
     }
-    if unknown := [name for name in given if name not in defaults]:
-        raise CoterieError(f"{method} has no option {unknown[0]!r}; it takes {listed(defaults)}.")
+    refuse_unknown(method, given, defaults)
     return defaults | checked_options(function, given)

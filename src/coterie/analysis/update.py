@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from coterie.analysis.changes import worthwhile_changes
-from coterie.core.errors import CoterieError, listed, quoted
+from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
+from coterie.core.options import refuse_unknown
 from coterie.core.partition import History, Partition
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.ids import codes_for, with_ids
@@ -73,8 +74,7 @@ def update(graph: GraphLike, previous: PartitionLike, **options: Any) -> Partiti
 
 def update_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options as plain values, or raise."""
-    if unknown := [name for name in given if name not in _TAKEN]:
-        raise CoterieError(f"update has no option {unknown[0]!r}; it takes {listed(_TAKEN)}.")
+    refuse_unknown("update", given, _TAKEN)
     checked = checked_options(leiden, given)
     if checked.get("resolution") == "auto":
         raise CoterieError("update keeps one resolution, so it cannot be 'auto'.")
@@ -110,5 +110,4 @@ def _updated(
     least_gain = _LEAST_GAIN_IF_UNSURE * (previous.checksum is None or bool(is_reordered))
     changed = worthwhile_changes(graph, search, limited.limits.most, current, target, least_gain)
     labels = limited.mended(changed)
-    may_give_way = request.k or request.min_size
-    return labels, limited.notes(labels, search.parts(labels)) if may_give_way else ()
+    return labels, limited.notes(labels)

@@ -31,6 +31,11 @@ def number_or_auto(word: str) -> float | str:
     return word if word == "auto" else float(word)
 
 
+def number_or_none(word: str) -> int | None:
+    """Parse a limit, which `none` lifts."""
+    return None if word.lower() == "none" else int(word)
+
+
 def dashed(name: str) -> str:
     """Return a Python name as the command line spells it."""
     return name.replace("_", "-")
@@ -109,6 +114,8 @@ def _parsing(option: inspect.Parameter) -> dict[str, Any]:
         return {"action": _Numbers, "const": int, "nargs": "+", "metavar": "N"}
     if bool in alternatives:
         return {"action": argparse.BooleanOptionalAction}
+    if option.name in ("k", "min_size", "max_size") and option.default is None:
+        return {"type": number_or_none, "metavar": "N"}
     if str not in alternatives:
         for number in (float, int):
             if number in alternatives or type(option.default) is number:

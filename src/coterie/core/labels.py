@@ -132,6 +132,8 @@ def is_missing(value: Any) -> bool:
 
 def distinct_pairs(names: Sequence[Any], labels: Sequence[Any]) -> Labelling:
     """Return the labelling of a table's rows, of which a repeat says nothing new."""
+    if len(set(names)) == len(names):
+        return Labelling(list(names), object_array(labels))
     pairs = dict.fromkeys(zip(names, labels, strict=True))
     return Labelling([name for name, _ in pairs], object_array(label for _, label in pairs))
 

@@ -1,7 +1,7 @@
 """The options that mean the same in every function, and the values that each may take."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -131,6 +131,12 @@ def checked_choice(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
     if value not in choices:
         raise CoterieError(f"{name} must be one of {listed(choices)}, not {quoted(value)}.")
     return value
+
+
+def refuse_unknown(name: str, given: Iterable[str], taken: Collection[str]) -> None:
+    """Raise if something is given an option that it does not take."""
+    if unknown := [option for option in given if option not in taken]:
+        raise CoterieError(f"{name} has no option {unknown[0]!r}; it takes {listed(taken)}.")
 
 
 def check_k_fits(k: int | None, node_count: int) -> None:

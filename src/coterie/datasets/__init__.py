@@ -9,6 +9,8 @@ from coterie.core.graph import Graph
 from coterie.io.convert import as_graph
 from coterie.io.rows import attribute_array
 
+__all__ = ["karate", "les_miserables"]
+
 
 def karate() -> Graph:
     """Return Zachary's karate club, unweighted. The attribute `club` holds the real split.

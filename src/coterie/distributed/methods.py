@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.errors import CoterieError, listed
-from coterie.core.options import checked_choice, checked_option
+from coterie.core.errors import CoterieError
+from coterie.core.options import checked_choice, checked_option, refuse_unknown
 from coterie.core.partition import Partition, codes_by_size
+from coterie.distributed.assembly import sharded_graph
 from coterie.distributed.cluster import Cluster, cluster_of
-from coterie.distributed.graph import ShardedGraph, sharded_graph
+from coterie.distributed.graph import ShardedGraph
 from coterie.distributed.shards import weight_inside
 from coterie.distributed.steps import ClusterSteps
 from coterie.distributed.voting import propagated
@@ -27,7 +28,7 @@ from coterie.runtime.progress import Progress, Report, reporter
 from coterie.runtime.random import Seed, random_streams
 from coterie.runtime.threads import Team
 
-READING = (
+_READING = (
     *("source", "target", "weight", "directed"),
     *("header", "delimiter", "decimal", "comments", "encoding"),
 )
@@ -57,10 +58,7 @@ def job_for(
     edges: Any, client: Any, workers: int | None, progress: Progress, reading: Mapping[str, Any]
 ) -> Iterator[Job]:
     """Yield the graph, which the cluster holds until the block ends."""
-    if unknown := [name for name in reading if name not in READING]:
-        raise CoterieError(
-            f"On a cluster there is no option {unknown[0]!r}; reading takes {listed(READING)}."
-        )
+    refuse_unknown("Reading on a cluster", reading, _READING)
     checked_choice("decimal", reading.get("decimal"), (None, ".", ","))
     workers = None if workers is None else checked_option("workers", workers, least=1)
     with cluster_of(client, workers) as cluster, reporter(progress) as report:
@@ -102,10 +100,7 @@ def prepared(function: Callable[..., Any], given: Mapping[str, Any]) -> Callable
     """Check a method's options before any work, and return what runs it."""
     name, options = function.__name__, options_of(function)
     own = [option for option in options if option not in ("client", "workers", "progress")]
-    if unknown := [option for option in given if option not in own]:
-        raise CoterieError(
-            f"On a cluster, {name} has no option {unknown[0]!r}; it takes {listed(own)}."
-        )
+    refuse_unknown(f"On a cluster, {name}", given, own)
     params = {option: options[option].default for option in own} | checked_options(function, given)
     if params.get("resolution") == "auto" or params.get("iterations") == UNTIL_STABLE:
         raise CoterieError("On a cluster, resolution cannot be 'auto', nor iterations -1.")

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.validation import check_non_negative, validate_data
 
-from coterie.core.errors import CoterieError
+from coterie.core.errors import CoterieError, quoted
 from coterie.core.options import checked_choice, checked_option
 from coterie.core.partition import Partition
 from coterie.io.convert import as_graph
@@ -69,6 +69,8 @@ class CommunityClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if method.__annotations__["return"] is not Partition:
             raise CoterieError(f"{self.method}'s communities overlap, so they are no clustering.")
         checked_choice("affinity", self.affinity, ("nearest_neighbors", "precomputed"))
+        if not isinstance(self.options, Mapping | None):
+            raise CoterieError(f"options must be a dict, not {quoted(self.options)}.")
         rows = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
         matrix = (
             self._affinities(rows) if self.affinity == "precomputed" else self._neighbours(rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ def _text_columns(
     cells = cells.where((cells.line >= first.line + has_header) & ~is_comment)
     check_widths(cells, width, width)
     columns = [cells.strings(cells.first + column).to_pylist() for column in range(width)]
-    if is_guarded:
+    if is_guarded and b"'" in text:
         columns = [list(map(unguarded, column)) for column in columns]
     return (first.cells[:width] if has_header else [str(at + 1) for at in range(width)]), columns
 
@@ -110,10 +111,10 @@ def _keyed(
     known = set(map(str, nodes))
     simple = list(map(simplified, names))
     named = [simple.index(name) for name in _KEY_NAMES[:-1] if name in simple]
-    matches = [len(known.intersection(map(str, column))) for column in columns]
-    key = max(named or [0], key=matches.__getitem__)
-    if not matches[key] and names[0] != "1":
-        key = max([key, *range(len(names))], key=matches.__getitem__)
+    matches = cache(lambda at: len(known.intersection(map(str, columns[at]))))
+    key = max(named or [0], key=matches)
+    if not matches(key) and names[0] != "1":
+        key = max([key, *range(len(names))], key=matches)
     keys = columns[key]
     if None in keys or ("" in keys and "" not in known and known):
         raise InputError(f"a row has no node in the column {quoted(names[key])}")
@@ -123,17 +124,25 @@ def _keyed(
     return KeyedTable(matched_names(keys, nodes, is_text=is_text), others, is_text)
 
 
+def first_nested(values: list[Any]) -> int | None:
+    """Return the position of the first list or dict, as JSON and Parquet may hold."""
+    if {list, dict}.isdisjoint(map(type, values)):
+        return None
+    return next(at for at, value in enumerate(values) if isinstance(value, list | dict))
+
+
 def matched_names(names: list[Any], nodes: Nodes, *, is_text: bool = False) -> list[Any]:
     """Return each name as the node that is spelt the same, so that '7' finds the node 7."""
-    for name in names:
-        if isinstance(name, list | dict):
-            raise InputError(f"{quoted(name)} cannot name a node")
-    if is_text and all(isinstance(node, int) for node in nodes):
+    if (odd := first_nested(names)) is not None:
+        raise InputError(f"{quoted(names[odd])} cannot name a node")
+    if is_text and set(map(type, nodes)) <= {int}:
         return (
             [int(name) if is_plain_integer(name) else name for name in names]
             if nodes
             else typed(names)
         )
+    if all(map(nodes.__contains__, names)):
+        return names
     by_text = {as_seen(str(node)): node for node in nodes} | {str(node): node for node in nodes}
     return [
         name if name in nodes else by_text.get(str(name), by_text.get(as_seen(str(name)), name))

@@ -25,7 +25,7 @@ from coterie.core.result import Result
 from coterie.io.column_names import simplified
 from coterie.io.faults import InputError, reading
 from coterie.io.formats.node_link import parse_json
-from coterie.io.keyed_table import LABEL_NAMES, matched_names, table_from_file
+from coterie.io.keyed_table import LABEL_NAMES, first_nested, matched_names, table_from_file
 from coterie.io.kinds import binary_kind, text_kind
 from coterie.io.request import Request
 from coterie.io.source import Source, as_utf8, bytes_of, extension_of, name_of
@@ -141,9 +141,8 @@ def read_labels(path: Source, nodes: Nodes) -> Result | Labelling:
         else:
             table = table_from_file(data, extension, nodes, request)
             names, labels = table.keys, table.columns[_label_column(list(table.columns))]
-        for name, label in zip(names, labels, strict=True):
-            if isinstance(label, list | dict):
-                raise InputError(f"the node {quoted(name)} has {quoted(label)} for a label")
+        if (odd := first_nested(labels)) is not None:
+            raise InputError(f"the node {quoted(names[odd])} has {quoted(labels[odd])} for a label")
         return distinct_pairs(names, [None if label == "" else label for label in labels])
 
 

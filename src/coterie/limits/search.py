@@ -25,7 +25,8 @@ class LimitedSearch:
         least, most = request.min_size or 1, request.max_size or PINNED - 1
         if request.max_size and least > most:
             raise CoterieError(f"min_size is {least:,}, which is more than max_size, {most:,}.")
-        node_count = len(search.level.mass)
+        node_count, self._unlimited = len(search.level.mass), search
+        self._may_give_way = bool(request.k or least > 1 or pins is not None)
         self.search = search.with_loads(np.ones(node_count, np.int64), min(most, PINNED - 1))
         self._group = identity(node_count)
         if pins is not None:
@@ -78,9 +79,11 @@ class LimitedSearch:
             community = self._halved(community)
         return self._repaired(community).take(self._group)
 
-    def notes(self, labels: Indices, parts: Indices) -> tuple[str, ...]:
+    def notes(self, labels: Indices) -> tuple[str, ...]:
         """Say where the limits, or the wish for connected communities, had to give way."""
-        notes = []
+        if not self._may_give_way:
+            return ()
+        notes, parts = [], self._unlimited.parts(labels)
         if exempt := int(self.limits.is_exempt.sum()):
             components = counted(exempt, "component is", "components are")
             notes.append(

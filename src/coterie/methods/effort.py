@@ -35,7 +35,12 @@ def takes_seconds(estimate: Callable[[Size], float]) -> Callable[[Function], Fun
 
 def reckoned_seconds(graph: Graph, method: str, options: Mapping[str, Any]) -> float:
     """Return what a method has declared."""
-    return _estimates[method](size_of(graph, options))
+    return seconds_for(method, size_of(graph, options))
+
+
+def seconds_for(method: str, size: Size) -> float:
+    """Do as `reckoned_seconds`, for any size. A method that declares nothing counts as Leiden."""
+    return _estimates.get(method, engine_seconds)(size)
 
 
 def size_of(graph: Graph, options: Mapping[str, Any]) -> Size:

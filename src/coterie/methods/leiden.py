@@ -80,7 +80,7 @@ def leiden(
             return scored_partition(team, graph, search.leiden(start, iterations))
         limited = LimitedSearch(search, request)
         labels = limited.leiden(start, iterations)
-        notes = limited.notes(labels, search.parts(labels))
+        notes = limited.notes(labels)
         return scored_partition(team, graph, labels).stamped(notes=notes)
 
 
@@ -105,5 +105,5 @@ def _with_fixed(
         found,
         _labels=inherited_ids(given, codes, found.labels, np.flatnonzero(is_fixed)),
         _params={"initial": tuple(ids.tolist()), "fixed": tuple(graph.nodes[is_fixed])},
-        notes=notes + limited.notes(labels, search.parts(labels)),
+        notes=notes + limited.notes(labels),
     )

@@ -8,7 +8,13 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, get
 
 from coterie.core.errors import CoterieError, listed, quoted
 from coterie.core.graph import Graph
-from coterie.core.options import check_k_fits, check_unsigned, checked_choice, checked_option
+from coterie.core.options import (
+    check_k_fits,
+    check_unsigned,
+    checked_choice,
+    checked_option,
+    refuse_unknown,
+)
 from coterie.core.result import Result
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import as_labels
@@ -29,6 +35,7 @@ _UNRECORDED = ("threads", "progress")
 _TAKEN_BY_ALL = ("seed", "threads", "progress")
 
 SIGNED_METHODS: set[str] = set()
+SUMMING_METHODS: set[str] = set()
 NEURAL_METHODS: set[str] = set()
 _methods: dict[str, Callable[..., Any]] = {}
 METHODS: Mapping[str, Callable[..., Any]] = MappingProxyType(_methods)
@@ -96,6 +103,7 @@ def sums_directions(
     function: Callable[Concatenate[Graph, Options], Found],
 ) -> Callable[Concatenate[Graph, Options], Found]:
     """Have a method with no directed form say so when it is given a directed graph."""
+    SUMMING_METHODS.add(function.__name__)
     note = summed_note(function.__name__)
 
     @wraps(function)
@@ -114,10 +122,8 @@ def summed_note(name: str) -> str:
 def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options as plain values, less the common ones that the method has no use for."""
     options, values = options_of(function), {}
+    refuse_unknown(function.__name__, given, dict.fromkeys([*options, *_TAKEN_BY_ALL]))
     for option, value in given.items():
-        if option not in options and option not in _TAKEN_BY_ALL:
-            taken = listed(dict.fromkeys([*options, *_TAKEN_BY_ALL]))
-            raise CoterieError(f"{function.__name__} has no option {option!r}; it takes {taken}.")
         if option in options and (choices := choices_of(options[option])):
             checked_choice(option, value, choices)
         is_default = value is None and option in options and options[option].default is None

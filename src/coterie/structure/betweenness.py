@@ -12,8 +12,7 @@ from coterie.runtime.threads import Team
 from coterie.structure.survey import (
     SECONDS_PER_STEP,
     check_counts,
-    collect_flows,
-    count_flows,
+    count_in_turns,
     new_survey,
     part_sizes,
 )
@@ -51,8 +50,7 @@ def edge_betweenness(
         advice = "use leiden to find the edges between communities"
         is_long = check_time(seconds, "Edge betweenness on this graph", advice, force)
         with reporter(progress or is_long) as report:
-            count_flows(team, survey, report)
-    collect_flows(survey.network, survey.region, survey.core)
+            count_in_turns(team, survey, report)
     check_counts(survey.network)
     values = np.zeros(len(sources))
     values[between] = survey.network.betweenness

@@ -17,7 +17,7 @@ MEMBERS, PARTS, CORE_NODES = 0, 1, 2
 # Measured on two cores, for one source and one end of an edge.
 SECONDS_PER_STEP = 0.5e-9
 _STEPS_BETWEEN_REPORTS = 500_000_000
-_FEW_PARTS, _STEPS_PER_SOURCE = 2, 50
+_NODES_AT_ONCE = 4096
 _UNPLACED = NONE - np.uint32(1)
 
 
@@ -109,15 +109,25 @@ def part_sizes(survey: Survey) -> tuple[Floats, Floats, Floats]:
 def count_flows(team: Team, survey: Survey, report: Report) -> None:
     """Send the flows through the gathered core, on threads."""
     count = int(survey.region.counts[CORE_NODES])
-    is_whole = survey.region.counts[PARTS] <= _FEW_PARTS
-    steps_each = int(survey.core.offsets[count] if is_whole else 2 * part_sizes(survey)[2].max())
-    steps_each += _STEPS_PER_SOURCE
+    steps_each = int(survey.core.offsets[count]) + 1
     at_once = (_STEPS_BETWEEN_REPORTS // steps_each // (SUMS * LANES) + 1) * SUMS * LANES
     for first in range(0, count, at_once):
         report("Counting shortest paths", first / count)
         last = min(first + at_once, count)
         work = _work((last - first) * steps_each)
         team.run(work, add_flows, survey.core, survey.searches, (first, last, count))
+
+
+def count_in_turns(team: Team, survey: Survey, report: Report) -> None:
+    """Give all gathered edges their betweenness. Small components take turns in the same memory."""
+    network, region, core, _ = survey
+    starts = region.part_starts[: region.counts[PARTS]]
+    turns = np.split(region.members[starts], np.flatnonzero(np.diff(starts // _NODES_AT_ONCE)) + 1)
+    for seeds in turns:
+        if len(turns) > 1:
+            gather(network, region, core, seeds)
+        count_flows(team, survey, report)
+        collect_flows(network, region, core)
 
 
 def remaining_edges(network: Network) -> Indices:

@@ -1,0 +1,105 @@
+"""Parquet files and Dask data frames, as pieces."""
+
+from typing import Any, NamedTuple
+
+from coterie.core.errors import listed
+from coterie.distributed.cluster import Cluster
+from coterie.distributed.files import File, Piece, opened
+from coterie.distributed.sources import Marked, Source, further_down
+from coterie.io.assemble import with_checked_weights
+from coterie.io.faults import InputError, decoding, reading
+from coterie.io.frames import SAMPLE_ROWS, columns_of, roles_of, rows_in
+from coterie.io.request import Request
+from coterie.io.roles import Roles
+from coterie.io.rows import Rows
+
+PIECE_ROWS = 2**22
+
+
+class _Columns(NamedTuple):
+    """The names of the columns that are read, and their roles."""
+
+    names: list[Any]
+    roles: Roles
+
+
+def parquet_source(cluster: Cluster, files: list[File], request: Request) -> Source:
+    """Cut the files between their row groups."""
+    cuts = cluster.results(cluster.map(_parquet_pieces, files, [PIECE_ROWS] * len(files)))
+    pieces = [piece for own in cuts for piece in own]
+    first = pieces[0] if pieces else Piece(files[0], 0, 0)
+    with opened(first.file) as stream, decoding("Parquet file"):
+        table = _parquet_file(stream)
+        sample = next(table.iter_batches(SAMPLE_ROWS), table.schema_arrow.empty_table())
+        return Source(_parquet_rows, pieces or [first], _columns_in(sample, request))
+
+
+def _columns_in(sample: Any, request: Request) -> _Columns:
+    names, columns = columns_of(sample)
+    roles = roles_of(names, columns, request)
+    used = [column for column in roles if column is not None]
+    places: list[Any] = [None if column is None else used.index(column) for column in roles]
+    return _Columns([names[column] for column in used], Roles(*places))
+
+
+def _typed_rows(table: Any, plan: _Columns, request: Request, rows_before: int = 0) -> Rows:
+    names, columns = columns_of(table)
+    if missing := [name for name in plan.names if name not in names]:
+        raise InputError(f"it has no column {listed(missing)}, which the first part has")
+    try:
+        rows = rows_in([columns[names.index(name)] for name in plan.names], plan.roles, request)
+        return with_checked_weights(rows, request)
+    except InputError as error:
+        raise further_down(error, rows_before) from None
+
+
+def frame_source(cluster: Cluster, frame: Any, request: Request) -> Source:
+    """Start computing the partitions, and plan by the first that has rows."""
+    partitions = cluster.computed(frame.to_delayed())
+    for number, partition in enumerate(partitions):
+        (sample,) = cluster.results([cluster.submit(number, _head, partition)])
+        if len(sample):
+            break
+    with reading("The data frame"):
+        return Source(_frame_rows, list(enumerate(partitions)), _columns_in(sample, request))
+
+
+def _head(partition: Any) -> Any:
+    return partition.head(SAMPLE_ROWS)
+
+
+def _frame_rows(piece: tuple[int, Any], plan: _Columns, request: Request, _marked: Marked) -> Rows:
+    number, partition = piece
+    with reading(f"The data frame, partition {number}"):
+        return _typed_rows(partition[plan.names], plan, request)
+
+
+def _parquet_file(stream: Any) -> Any:
+    from pyarrow import parquet
+
+    return parquet.ParquetFile(stream)
+
+
+def _group_sizes(table: Any) -> list[int]:
+    return [table.metadata.row_group(group).num_rows for group in range(table.num_row_groups)]
+
+
+def _parquet_pieces(file: File, most_rows: int) -> list[Piece]:
+    with opened(file) as stream, decoding("Parquet file"):
+        sizes = _group_sizes(_parquet_file(stream))
+    pieces, start, rows = [], 0, 0
+    for stop, size in enumerate(sizes, 1):
+        rows += size
+        if rows and (stop == len(sizes) or rows + sizes[stop] > most_rows):
+            pieces.append(Piece(file, start, stop))
+            start, rows = stop, 0
+    return pieces
+
+
+def _parquet_rows(piece: Piece, plan: _Columns, request: Request, _marked: Marked) -> Rows:
+    with opened(piece.file) as stream:
+        with decoding("Parquet file"):
+            whole = _parquet_file(stream)
+            table = whole.read_row_groups(range(piece.start, piece.stop), plan.names, False)
+            table.validate(full=True)
+        return _typed_rows(table, plan, request, sum(_group_sizes(whole)[: piece.start]))
