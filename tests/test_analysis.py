@@ -5,12 +5,14 @@ from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
+import polars as pl
 import pytest
 from graphs import TWO_TRIANGLES, H, P, groups, multigraphs, planted
 from hypothesis import given, settings
 from sklearn.metrics import roc_auc_score
 
 import coterie as co
+from coterie.cli.main import main
 from coterie.methods import registry
 
 KARATE = co.datasets.karate()
@@ -264,3 +266,15 @@ def test_compare_leaves_out_what_is_slow_and_names_what_is_unknown():
     }
     with pytest.raises(co.CoterieError, match="no method 'lieden'"):
         co.compare(H, [co.louvain, "lieden"])
+
+
+def test_compare_gives_methods_their_options_and_saves_its_table(tmp_path):
+    methods = {"spectral": {"k": 3}, "leiden": {}, "clique_percolation": {"size": 5}}
+    table = co.compare(co.datasets.karate(), methods, k=2, runs=1)
+    counts = dict(table.select("method", "communities").rows())
+    assert counts == {"spectral": 3, "leiden": 2, "clique_percolation": 1}
+    with pytest.raises(co.CoterieError, match="leiden has no option 'size'"):
+        co.compare(co.datasets.karate(), {"leiden": {"size": 3}})
+    path = tmp_path / "table.csv"
+    assert main(["compare", "karate", "--methods", "leiden", "-k", "3", "-o", str(path)]) == 0
+    assert pl.read_csv(path).select("method", "communities").rows() == [("leiden", 3)]

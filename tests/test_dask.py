@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import dask
 import dask.dataframe as dd
 import pandas as pd
 import pytest
@@ -34,7 +35,9 @@ def local_cluster(workers):
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster(2) as local, Client(local, set_as_default=False) as own:
+    # Or the cluster may close a worker for good, if it is down again 15 s after its first death.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patient, local_cluster(2) as local, Client(local, set_as_default=False) as own:
         yield own
 
 
@@ -89,13 +92,22 @@ def test_the_command_writes_a_folder_of_parquet(client, edges, expected, tmp_pat
     assert dict(pd.read_parquet(tmp_path / "groups").to_numpy().tolist()) == expected.to_dict()
 
 
-def test_the_command_starts_workers_of_its_own(edges, expected, tmp_path):
-    words = ["detect", edges, "--workers", "1", "--finish-edges", "1500", "-o", "groups/"]
-    done = subprocess.run(
-        [sys.executable, "-m", "coterie", *words], cwd=tmp_path, capture_output=True, check=True
-    )
+def test_a_worker_of_ones_own_gives_the_same_and_ctrl_c_is_quiet(edges, expected, tmp_path):
+    script = f"""
+import os, signal, coterie as co
+def interrupt(stage, share):
+    if stage == "Finding communities":
+        os.killpg(0, signal.SIGINT)
+co.distributed.leiden("{edges}", workers=1, **{OPTIONS}).save("groups/")
+try:
+    co.distributed.leiden("{edges}", workers=1, progress=interrupt)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, process_group=0)
     assert co.load(tmp_path / "groups") == expected
-    assert b"Traceback" not in done.stderr
+    assert (done.stdout, done.stderr) == (b"interrupted\n", b"")
 
 
 def test_killed_workers_change_nothing(client, edges, expected):
@@ -103,14 +115,14 @@ def test_killed_workers_change_nothing(client, edges, expected):
 
     def kill_a_worker(stage, share):
         if stage in stages and (share > 0 or not stages[stage]):
-            client.wait_for_workers(2)
+            client.wait_for_workers(2, timeout=60)
             os.kill(sorted(client.run(os.getpid).values())[stages.pop(stage)], signal.SIGKILL)
 
     assert (
         co.distributed.leiden(edges, client=client, progress=kill_a_worker, **OPTIONS) == expected
     )
     assert not stages
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
 
 
 def test_an_interrupted_run_frees_the_cluster(client, edges):
@@ -134,7 +146,12 @@ def test_a_failed_run_leaves_nothing(client, write, tmp_path, capsys):
         "-o",
         f"{tmp_path}/groups/",
     ]
+    own = client.submit(abs, -1)
+    with pytest.raises(co.CoterieError, match="line 302"):
+        co.distributed.leiden(path, client=client)
     assert main(words) == 2
+    assert own.result() == 1
+    own.release()
     assert "edges.csv, line 302: the weight 'heavy' is not a number." in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [path]
     assert_all_is_freed(client)
@@ -184,10 +201,21 @@ def test_a_cluster_without_workers(edges, monkeypatch):
         (["--check"], "--check needs the graph on one machine"),
         (["-o", "report.html"], "must be one of '.parquet'"),
         (["-o", "{edges}/groups/"], "among the files of edges"),
-        (["-o", "{edges}/../"], "holds other files"),
     ],
 )
 def test_what_a_cluster_cannot_do_is_refused_before_it_starts(edges, capsys, words, message):
     words = [word.format(edges=edges) for word in words]
     assert main(["detect", str(edges), "--workers", "1", *words]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_run_goes_on_when_its_only_worker_is_replaced_and_ends_when_none_comes(monkeypatch):
+    with local_cluster(1) as local, cluster.cluster_of(local.scheduler_address) as own:
+        done = own.put(7)
+        assert own.results([done]) == [7]
+        local.sync(local.workers[0].kill)  # its nanny starts another
+        assert own.results([done]) == [7]
+        monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 0.2)
+        local.sync(local.workers[0].close)
+        with pytest.raises(co.CoterieError, match="no worker"):
+            own.results([done])

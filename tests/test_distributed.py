@@ -34,7 +34,7 @@ class AtOnce(Cluster):
         copies = pickle.loads(pickle.dumps(arguments))
         before = pickle.dumps(copies)
         result = task(*copies)
-        assert pickle.dumps(copies) == before or task.__name__ == "_piece"
+        assert pickle.dumps(copies) == before
         return result
 
     def results(self, futures):
@@ -324,3 +324,34 @@ def test_rounds_reach_the_quality_of_one_machine(data, monkeypatch, name):
     result = run("leiden", path, 1000)
     assert result.modularity > co.leiden(path).modularity - 0.005
     assert are_connected(co.read(path), result)
+
+
+@pytest.mark.parametrize("pattern", ["", "**", "**/*", "**/*.parquet", "*/*.parquet"])
+def test_each_file_is_read_once_and_no_hidden_one(tmp_path, pattern):
+    table = pd.DataFrame(H, columns=["source", "target"])
+    for folder, rows in (
+        ("edges/day=1", table[:4]),
+        ("other", table[4:]),
+        ("edges/_temporary", table),
+    ):
+        (tmp_path / folder).mkdir(parents=True)
+        rows.to_parquet(tmp_path / folder / "part.parquet")
+    if pattern:
+        (tmp_path / "other").rename(tmp_path / "edges" / "day=2")
+    else:
+        (tmp_path / "edges" / "day=2").symlink_to(tmp_path / "other")
+    assert_same_graph(f"{tmp_path}/edges/{pattern}", co.as_graph(table))
+
+
+def test_no_parquet_part_or_weight_is_passed_over_in_silence(tmp_path):
+    table = pd.DataFrame(W, columns=["source", "target", "weight"])
+    table.to_parquet(tmp_path / "by_weight", partition_cols=["weight"])
+    with pytest.raises(co.CoterieError, match="'weight' is in the names of its folders"):
+        co.distributed.leiden(tmp_path / "by_weight")
+    table[["source", "target"]].to_parquet(tmp_path / "a.parquet")
+    table.to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(co.CoterieError, match=r"b\.parquet: it has the column 'weight'"):
+        co.distributed.leiden(tmp_path / "*.parquet")
+    (tmp_path / "b.parquet").write_bytes(b"")
+    with pytest.raises(co.CoterieError, match=r"b\.parquet: this is not a sound Parquet file"):
+        co.distributed.leiden(tmp_path / "*.parquet")

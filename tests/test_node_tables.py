@@ -95,3 +95,22 @@ def test_public_labels(data):
         data / "truth/football.edges.txt.gz", data / "truth/football.labels.txt"
     )
     assert quality == pytest.approx(0.588, abs=5e-4)
+
+
+def test_one_workbook_holds_edges_and_people_and_the_result_keeps_their_columns(tmp_path):
+    path, names = tmp_path / "staff.xlsx", [f"P{number}" for number in range(60)]
+    with pd.ExcelWriter(path) as workbook:
+        ties = [(a, b) for at, a in enumerate(names) for b in names[at // 30 * 30 : at]]
+        pd.DataFrame(ties, columns=["Von", "An"]).to_excel(
+            workbook, sheet_name="Talks", index=False
+        )
+        people = {"Name": names, "Employee ID": range(60), "Team": ["a"] * 30 + ["b"] * 30}
+        pd.DataFrame(people).to_excel(workbook, sheet_name="People", index=False)
+    graph = co.read(path, nodes=path)
+    co.leiden(graph).save(tmp_path / "result.xlsx", graph=graph)
+    sheets = pd.read_excel(tmp_path / "result.xlsx", None)
+    assert dict(sheets["nodes"][["node", "Team"]].to_numpy()) == dict(
+        zip(names, people["Team"], strict=True)
+    )
+    assert [text[:4] for text in sheets["communities"]["over_represented"]] == ["Team", "Team"]
+    assert not sheets["communities"]["over_represented"].str.contains("ID").any()

@@ -249,5 +249,5 @@ def test_a_folder_holds_one_parquet_file_or_is_not_made(tmp_path):
     result.save(f"{tmp_path}/groups/")
     assert co.load(tmp_path / "groups") == result
     (tmp_path / "groups" / "part-1.parquet").touch()
-    with pytest.raises(co.CoterieError, match="holds other files"):
+    with pytest.raises(co.CoterieError, match=r"holds 'part-1\.parquet'"):
         result.save(tmp_path / "groups")

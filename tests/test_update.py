@@ -232,3 +232,15 @@ def test_the_command_line_updates_a_file_in_place(write, tmp_path, capsys):
     assert main(["detect", grown, "--previous", saved, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["events"] == []
     assert main(["detect", grown, "--previous", saved, "-m", "louvain"]) == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_newcomers_to_full_communities_break_none_up(seed):
+    network = co.generate.lfr(1000, mixing=0.2, seed=seed)[0].to_networkx()
+    before = co.leiden(network, max_size=30)
+    for new, host in enumerate(range(825, 1000, 25), 1000):
+        network.add_edges_from((new, node) for node in [host, *list(network[host])[:4]])
+    after = co.update(network, before)
+    assert after.sizes.max() <= 30
+    assert len(after) <= len(before) + 7
+    assert after.modularity > before.modularity - 0.005

@@ -123,4 +123,4 @@ __all__ = [
 
 # A new method needs no line here. The imports above are for type checkers and editors.
 globals().update(METHODS)
-__all__ += sorted(METHODS.keys() - __all__)
+__all__.extend(sorted(METHODS.keys() - __all__))

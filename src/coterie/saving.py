@@ -57,12 +57,15 @@ def checked_destination(destination: Destination, extensions: Sequence[str] = EX
     folder = path.parent.parent if is_folder and not given.exists() else path.parent
     if _file_for(destination).suffix.lower() not in extensions:
         cause = f"the extension picks the format, and must be one of {listed(extensions)}"
+        cause += "; a folder's name ends in /" * (".parquet" in extensions and not given.suffix)
     elif not folder.is_dir():
         cause = "its folder does not exist"
     elif path.exists() and not path.is_file():
         cause = "it is not an ordinary file"
-    elif is_folder and any(other.name != path.name for other in given.glob("[!._]*")):
-        cause = "it holds other files, which would be read as part of the result"
+    elif is_folder and (
+        others := {file.name for file in given.glob("[!._]*.parquet")} - {path.name}
+    ):
+        cause = f"it holds {listed(sorted(others), 3)}, which would be read as part of the result"
     elif not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         cause = "there is no permission to write it"
     else:
@@ -155,7 +158,18 @@ def _sheets(result: Result, further: Table, graph: GraphLike) -> dict[str, Table
         rows = profile.graph.nodes.positions(result.nodes)
         described = node_table(profile, names).items()
         nodes |= {name: column[rows] for name, column in described if name not in nodes}
+        for name, column in graph.attributes.items():
+            nodes[f"original_{name}" if name in nodes else name] = list(
+                map(_cell, column[rows].tolist())
+            )
         return {"nodes": nodes, "communities": community_table(profile, names)}
+
+
+def _cell(value: Any) -> Any:
+    is_exact = isinstance(value, str | float | None) or (
+        isinstance(value, int) and abs(value) < 2**53
+    )
+    return value if is_exact else str(value)
 
 
 def load(path: Source) -> Any:

@@ -2,17 +2,17 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.errors import CoterieError
+from coterie.core.errors import CoterieError, quoted
 from coterie.core.graph import Graph
 from coterie.core.labels import Memberships, labelling_of, memberships_in
-from coterie.core.options import checked_option
+from coterie.core.options import check_k_fits, checked_option
 from coterie.core.result import Result
 from coterie.core.table import Table, as_frame
 from coterie.generate.blocks import planted
@@ -25,6 +25,7 @@ from coterie.methods.registry import (
     METHODS,
     NEURAL_METHODS,
     SIGNED_METHODS,
+    checked_options,
     method_named,
     options_of,
 )
@@ -57,6 +58,7 @@ def compare(
     graph: GraphLike,
     methods: Iterable[str | Callable[..., Any]] | str | None = None,
     *,
+    k: int | None = None,
     truth: PartitionLike = None,
     runs: int = 3,
     seed: Seed = 0,
@@ -74,7 +76,8 @@ def compare(
 
     Args:
         graph: The graph.
-        methods: Their names. By default, all that suit the graph's size.
+        methods: Their names, or a dict of name to options. By default, all that suit the graph.
+        k: The number of communities, for each method that takes it.
         truth: Known communities to compare with, as a label file or a node attribute.
         runs: How many seeds to try, for each method that takes one.
         seed: The first seed.
@@ -82,7 +85,7 @@ def compare(
         progress: Whether to draw a bar, or a function to call with the stage and its share done.
     """
     with reporter(progress) as report:
-        options = {"truth": truth, "runs": runs, "seed": seed, "threads": threads}
+        options = {"k": k, "truth": truth, "runs": runs, "seed": seed, "threads": threads}
         return as_frame(comparison(as_graph(graph), methods, report, **options).table)
 
 
@@ -90,6 +93,7 @@ def comparison(
     graph: Graph,
     methods: Any,
     report: Report,
+    k: int | None = None,
     truth: PartitionLike = None,
     runs: int = 3,
     seed: Seed = 0,
@@ -98,7 +102,8 @@ def comparison(
     """Do as `compare`."""
     first_seed, threads = checked_option("seed", seed), checked_option("threads", threads)
     seeds = range(first_seed, first_seed + checked_option("runs", runs, least=1))
-    names = _suited(graph) if methods is None else _named(methods)
+    names = _with_options(_suited(graph) if methods is None else methods, checked_option("k", k))
+    check_k_fits(k, graph.n_nodes)
     known = None if truth is None else as_truth(graph, truth)
     notes = list(known.notes) if known else []
     if methods is None and (left_out := [name for name in _installed() if name not in names]):
@@ -111,7 +116,7 @@ def comparison(
     found, stand_in = {}, _stand_in(graph)
     for done, name in enumerate(names):
         report(f"Running {name}", done / len(names))
-        found[name] = _run(name, graph, stand_in, seeds, threads)
+        found[name] = _run(name, names[name], graph, stand_in, seeds, threads)
     report("Comparing the results", 1.0)
     groups = {
         name: [
@@ -159,13 +164,21 @@ def _suited(graph: Graph) -> list[str]:
     ]
 
 
-def _named(methods: Any) -> list[str]:
+def _with_options(methods: Any, k: int | None) -> dict[str, dict[str, Any]]:
     given = methods.replace(",", " ").split() if isinstance(methods, str) else methods
-    given = given if isinstance(given, Iterable) else [given]
-    names = [method_named(getattr(name, "__name__", name)).__name__ for name in given]
-    if not names:
+    chosen = {}
+    for name in given if isinstance(given, Iterable) else [given]:
+        method = method_named(getattr(name, "__name__", name))
+        own = (given[name] or {}) if isinstance(given, Mapping) else {}
+        if not isinstance(own, Mapping):
+            raise CoterieError(
+                f"The options of {method.__name__} must be a dict, not {quoted(own)}."
+            )
+        shared = {"k": k} if k and "k" in options_of(method) else {}
+        chosen[method.__name__] = shared | checked_options(method, own)
+    if not chosen:
         raise CoterieError("methods names no method.")
-    return list(dict.fromkeys(names))
+    return chosen
 
 
 def _stand_in(graph: Graph) -> Graph:
@@ -180,14 +193,21 @@ def _stand_in(graph: Graph) -> Graph:
         )
 
 
-def _run(name: str, graph: Graph, stand_in: Graph, seeds: range, threads: int | None) -> _Runs:
+def _run(
+    name: str,
+    options: dict[str, Any],
+    graph: Graph,
+    stand_in: Graph,
+    seeds: range,
+    threads: int | None,
+) -> _Runs:
     method, outcome = METHODS[name], _Runs([], [])
     with suppress(Exception):  # whatever is wrong shows on the real graph
-        method(stand_in)
+        method(stand_in, **options)
     try:
         for seed in seeds if "seed" in options_of(method) else seeds[:1]:
             started = time.perf_counter()
-            outcome.results.append(method(graph, seed=seed, threads=threads))
+            outcome.results.append(method(graph, **{"seed": seed, "threads": threads} | options))
             outcome.seconds.append(time.perf_counter() - started)
     except Exception as error:
         said = str(error) if isinstance(error, CoterieError) else f"{type(error).__name__}: {error}"

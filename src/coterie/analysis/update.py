@@ -102,7 +102,10 @@ def _updated(
     heirs = np.where(sources < 0, old_count + np.arange(len(sources)), sources)
     target = heirs.astype(np.uint32).take(proposed)
     is_free = is_new | (np.bincount(current) > limited.limits.most)[current]
-    current[is_free] = target[is_free]
+    # Who joins a full community was counting on others to leave it.
+    while (is_free := is_free & (current != target)).any():
+        current[is_free] = target[is_free]
+        is_free = (np.bincount(current) > limited.limits.most)[current]
     # The checksum follows the order of the nodes.
     is_reordered = (
         len(previous.nodes) == len(old) and not is_new.any() and (old != previous.codes).any()

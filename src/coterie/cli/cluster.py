@@ -1,6 +1,7 @@
 """The flags that send `coterie detect` to a Dask cluster."""
 
 import argparse
+import logging
 
 from coterie.cli.flags import dashed, given
 from coterie.cli.graph_input import reading_options
@@ -51,5 +52,9 @@ def detect_on_cluster(parsed: argparse.Namespace, report: Report) -> tuple[Graph
         raise CoterieError(f"A cluster runs {listed(map(dashed, METHODS))}, not {dashed(name)}.")
     run = prepared(METHODS[name][0], given(parsed, [*parsed.method_options, "finish_edges"]))
     reading = reading_options(parsed)
-    with job_for(parsed.graph, parsed.scheduler, parsed.workers, report, reading) as job:
-        return job.graph, run(job)
+    logging.disable(logging.ERROR)  # Dask would print tracebacks before our one sentence
+    try:
+        with job_for(parsed.graph, parsed.scheduler, parsed.workers, report, reading) as job:
+            return job.graph, run(job)
+    finally:
+        logging.disable(logging.NOTSET)

@@ -2,15 +2,15 @@
 
 import argparse
 import sys
+from functools import partial
 
 from coterie import plot
 from coterie.analysis.compare import compare, comparison
+from coterie.cli.findings import FINDING_EXTENSIONS, save_findings
 from coterie.cli.flags import add_flags, add_output_flag, given
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
-from coterie.cli.pictures import save_pictures
 from coterie.cli.terminal import graph_lines, print_json, say
 from coterie.core.table import rows_of, table_lines
-from coterie.plot.canvas import PICTURE_EXTENSIONS
 from coterie.runtime.progress import reporter
 
 # What is left out keeps the table within a terminal's width.
@@ -25,17 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(options=add_flags(parser, compare))
     parser.add_argument("--json", action="store_true", help="Print every column as JSON.")
-    add_output_flag(parser, "a picture", PICTURE_EXTENSIONS)
+    add_output_flag(parser, "the table or a picture", FINDING_EXTENSIONS)
     add_graph_arguments(parser)
 
 
 def run(parsed: argparse.Namespace) -> None:
     """Run several methods, and tabulate what they find."""
-    check_outputs(parsed, PICTURE_EXTENSIONS)
+    check_outputs(parsed, FINDING_EXTENSIONS)
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
         table, notes = comparison(graph, parsed.methods, report, **given(parsed, parsed.options))
-    written = save_pictures(parsed, plot.comparison, table)
+    written = save_findings(parsed, table, partial(plot.comparison, table))
     if parsed.json:
         print_json({"methods": rows_of(table), "notes": [*graph.notes, *notes]})
         return

@@ -1,6 +1,7 @@
 """`coterie detect`."""
 
 import argparse
+import os
 import shlex
 import sys
 from dataclasses import asdict
@@ -49,7 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"One of {methods}. Default: {DEFAULT_METHOD}.",
     )
-    add_output_flag(parser, "the result, a report or a picture", _EXTENSIONS)
+    add_output_flag(
+        parser, "the result (to NAME/ as a folder of Parquet), a report or a picture", _EXTENSIONS
+    )
     parser.add_argument(
         "--plot",
         action="append",
@@ -117,6 +120,10 @@ def _detect_here(parsed: argparse.Namespace, report: Report) -> tuple[Graph, Any
         if method is not METHODS[DEFAULT_METHOD]:
             raise CoterieError(
                 f"--previous updates with {DEFAULT_METHOD}, and takes no other method."
+            )
+        if parsed.previous.endswith("/") and not os.path.isdir(os.path.expanduser(parsed.previous)):
+            raise CoterieError(
+                f"There is no folder {parsed.previous}; a first run has no --previous."
             )
         options = update_options(options)
     check_outputs(parsed, _EXTENSIONS)

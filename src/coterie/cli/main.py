@@ -30,16 +30,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     parser = _Parser(prog="coterie", description="Find communities in networks.")
     parser.add_argument("--version", action="version", version=f"coterie {coterie.__version__}")
-    parser.set_defaults(command=lambda _: parser.print_help())
+    parser.set_defaults(command=lambda _: parser.print_help(), parser=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (detect, hierarchy, score, compare, sweep, embed, generate, methods):
         name = module.__name__.rpartition(".")[2]
         summary = module.run.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
-        command.set_defaults(command=module.run)
+        command.set_defaults(command=module.run, parser=command)
     try:
-        parsed = parser.parse_args(arguments)
+        parsed, unknown = parser.parse_known_args(arguments)
+        if unknown:
+            parsed.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
         parsed.words = sys.argv[1:] if arguments is None else arguments
         parsed.command(parsed)
         sys.stdout.flush()

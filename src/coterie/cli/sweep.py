@@ -2,15 +2,15 @@
 
 import argparse
 import sys
+from functools import partial
 
 from coterie import plot
 from coterie.analysis.sweep import sweep
+from coterie.cli.findings import FINDING_EXTENSIONS, save_findings
 from coterie.cli.flags import add_flags, add_output_flag, given
 from coterie.cli.graph_input import add_graph_arguments, check_outputs, read_graph
-from coterie.cli.pictures import save_pictures
 from coterie.cli.terminal import graph_lines, print_json, say
 from coterie.core.table import rows_of
-from coterie.plot.canvas import PICTURE_EXTENSIONS
 from coterie.runtime.progress import reporter
 
 
@@ -19,17 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s GRAPH [options]"
     parser.set_defaults(options=add_flags(parser, sweep))
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
-    add_output_flag(parser, "a picture", PICTURE_EXTENSIONS)
+    add_output_flag(parser, "the table or a picture", FINDING_EXTENSIONS)
     add_graph_arguments(parser)
 
 
 def run(parsed: argparse.Namespace) -> None:
     """Try many resolutions, and recommend one."""
-    check_outputs(parsed, PICTURE_EXTENSIONS)
+    check_outputs(parsed, FINDING_EXTENSIONS)
     with reporter(sys.stderr.isatty()) as report:
         graph = read_graph(parsed, report)
         found = sweep(graph, **given(parsed, parsed.options), progress=report)
-    written = save_pictures(parsed, plot.sweep, found)
+    written = save_findings(parsed, found.columns, partial(plot.sweep, found))
     if parsed.json:
         print_json(
             {

@@ -122,7 +122,12 @@ def refuse_misfit(nodes: Nodes, found: Memberships, may_overlap: bool = False) -
         if names
     ]
     if faults:
-        raise CoterieError(f"The partition {' and '.join(faults)}.")
+        advice = "; communities that overlap will not do here" * bool(
+            (mentions > 1).any() and not may_overlap
+        )
+        if found.unknown and len(faults) == 1:
+            advice = "; nodes= (--nodes) adds nodes without edges to a graph"
+        raise CoterieError(f"The partition {' and '.join(faults)}{advice}.")
 
 
 def is_missing(value: Any) -> bool:

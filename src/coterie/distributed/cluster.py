@@ -7,7 +7,8 @@ import math
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import CancelledError, wait
+from contextlib import ExitStack, contextmanager
 from operator import getitem
 from typing import Any, TypeAlias
 from uuid import uuid4
@@ -19,6 +20,7 @@ from coterie.runtime.jit import source_digest
 # Dask's handle of a value on the cluster.
 Future: TypeAlias = Any
 
+_PREFIX = "coterie_"
 _POLL_SECONDS = 0.5
 _SECONDS_WITHOUT_WORKERS = 60
 # A shard's tasks need several times its size, and a worker holds several shards.
@@ -39,7 +41,7 @@ class Cluster:
         self.rounds = 0
         workers = self._awaited_workers(_POLL_SECONDS * 10)
         check_versions(client)
-        self._homes = sorted(workers)
+        self._homes, self._has_lost_a_worker = sorted(workers), False
         self._threads: int = sum(worker["nthreads"] for worker in workers.values())
         memory = min((w["memory_limit"] or math.inf) / w["nthreads"] for w in workers.values())
         self._shard_ends = int(min(memory / _MEMORY_PER_EDGE_END, _MOST_ENDS_IN_SHARD))
@@ -57,7 +59,7 @@ class Cluster:
                 source_digest(),
                 task,
                 *arguments,
-                key=f"coterie_{task.__name__.strip('_')}-{uuid4().hex}",
+                key=f"{_PREFIX}{getattr(task, 'func', task).__name__.strip('_')}-{uuid4().hex}",
                 workers=[home],
                 allow_other_workers=True,
             )
@@ -76,50 +78,51 @@ class Cluster:
         """Start computing Dask's delayed values."""
         return list(map(self._kept, self._client.compute(list(collections))))
 
-    def shuffled(self, parcels: Sequence[Future], count: int) -> list[list[Future]]:
-        """From a list of parcels for each sender, return a list for each of `count` receivers."""
-        senders = list(enumerate(parcels))
-        return [
-            [self.submit(sender, getitem, sent, receiver) for sender, sent in senders]
-            for receiver in range(count)
-        ]
+    def unzipped(self, tuples: Sequence[Future], length: int) -> list[list[Future]]:
+        """Part results into a list for each of their items. One task for each list is a shuffle."""
+        return [self.map(getitem, tuples, [at] * len(tuples)) for at in range(length)]
 
     def results(self, futures: Sequence[Future]) -> list[Any]:
         """Wait for small values, and fetch them together."""
-        self._wait(futures)
-        return list(self._client.gather(futures))
+        self.rounds += 1
+        return self._fetched(futures)
 
     def each_result(self, futures: list[Future]) -> Iterator[Any]:
         """Fetch large values one at a time, and empty the list."""
-        self._wait(futures)
+        self.rounds += 1
         while futures:
-            yield futures.pop(0).result()
+            yield from self._fetched([futures.pop(0)])
 
     def free(self) -> None:
-        """Stop all tasks and forget all values, even those that a traceback still refers to."""
-        futures = list(self._futures)
-        with suppress(OSError, RuntimeError):  # the scheduler may be gone
-            self._client.cancel(futures)
-        for future in futures:
+        """Drop all tasks and values, even those that a traceback still refers to."""
+        for future in list(self._futures):
             future.release()
 
     def _kept(self, future: Future) -> Future:
         self._futures.add(future)
         return future
 
-    def _wait(self, futures: Sequence[Future]) -> None:
-        from distributed import wait
+    def _fetched(self, futures: Sequence[Future]) -> list[Any]:
+        from asyncio import run_coroutine_threadsafe
 
-        self.rounds += 1
-        for future in futures:
-            while not future.done():
-                try:
-                    with self._client.as_current():
-                        wait([future], _POLL_SECONDS)
-                except TimeoutError:
-                    self._awaited_workers(_SECONDS_WITHOUT_WORKERS)
-            if future.status == "error":
-                future.result()
+        gathering = self._client.gather(list(futures), asynchronous=True)
+        running = run_coroutine_threadsafe(gathering, self._client.loop.asyncio_loop)
+        try:
+            while not wait([running], _POLL_SECONDS).done:
+                self._follow(self._awaited_workers(_SECONDS_WITHOUT_WORKERS))
+            return list(running.result())
+        finally:
+            running.cancel()
+
+    def _follow(self, workers: dict[str, Any]) -> None:
+        """Give the place of a worker that has gone to one that has come."""
+        newcomers = [address for address in workers if address not in self._homes]
+        for place, home in enumerate(self._homes):
+            if home not in workers:
+                self._has_lost_a_worker = True
+                self._homes[place] = newcomers.pop() if newcomers else home
+        if self._has_lost_a_worker:
+            self._client.run_on_scheduler(_wake_homeless)
 
     def _awaited_workers(self, seconds: float) -> dict[str, Any]:
         """Return the workers. Without any, Dask would wait for ever."""
@@ -129,6 +132,12 @@ class Cluster:
                 raise CoterieError(f"The Dask cluster has had no worker for {seconds:g} seconds.")
             time.sleep(_POLL_SECONDS / 5)
         return dict(workers)
+
+
+def _wake_homeless(dask_scheduler: Any) -> None:
+    """A task that once found no worker at all waits for its preferred one, even if that is dead."""
+    stuck = [task.key for task in dask_scheduler.unrunnable if str(task.key).startswith(_PREFIX)]
+    dask_scheduler.transitions(dict.fromkeys(stuck, "processing"), f"{_PREFIX}wake")
 
 
 def _checked(digest: str, task: Callable[..., Any], *arguments: Any) -> Any:
@@ -143,8 +152,6 @@ def cluster_of(client: Any, workers: int | None = None) -> Iterator[Cluster]:
     """Yield the cluster of a client or an address, or a new one of local workers."""
     with ExitStack() as stack:
         client = stack.enter_context(client_for(client, workers))
-        from concurrent.futures import CancelledError
-
         import dask
         from distributed import KilledWorker
 

@@ -11,6 +11,7 @@ from coterie.core.errors import CoterieError, quoted
 from coterie.runtime.threads import available_threads
 
 _CONNECT_SECONDS = 4
+_LEAVE_CTRL_C_TO_THE_CLIENT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -34,6 +35,7 @@ def client_for(client: Any, workers: int | None) -> Iterator[Any]:
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
+                preload=[_LEAVE_CTRL_C_TO_THE_CLIENT],
                 silence_logs=logging.CRITICAL,
             ) as local,
             Client(local, set_as_default=False) as own,

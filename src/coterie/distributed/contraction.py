@@ -47,7 +47,7 @@ def _contracted(
     receivers = 1 if is_small else cluster.shard_count(int(work.sum()))
     cuts = even_cuts(work + _WORK_PER_ROW, receivers)
     sent, ranges = cluster.put(group.copy()), list(pairwise(cuts.tolist()))
-    parcels = cluster.shuffled(
+    parcels = cluster.unzipped(
         cluster.map(
             _parcels, shards.futures, shards.sliced(degrees > 0), [sent] * senders, [cuts] * senders
         ),

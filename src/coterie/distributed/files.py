@@ -3,12 +3,14 @@
 import glob
 import gzip
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-from coterie.core.errors import CoterieError, listed, quoted
+from coterie.core.errors import CoterieError, listed
 from coterie.io.faults import InputError, decoding, reading
+from coterie.io.kinds import kind_named
 from coterie.io.source import extension_of
 
 
@@ -34,24 +36,21 @@ class Piece(NamedTuple):
 
 
 def files_of(edges: Any) -> list[File]:
-    """Return the files in order of their names, less those that are hidden or empty."""
+    """Return the files once each and in order of their names, less the hidden ones."""
     given = edges if isinstance(edges, list | tuple) else [edges]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise CoterieError(
             "The edges must be a folder, a glob or a list of Parquet or CSV files, or a Dask data "
-            f"frame, not {quoted(edges)}."
+            f"frame, not this {type(edges).__name__}."
         )
-    files = sorted((file for path in given for file in _found(os.fspath(path))), key=_name)
+    by_path = {file.path: file for path in given for file in _found(os.fspath(path))}
+    files = [by_path[path] for path in sorted(by_path)]
     if len(extensions := {extension_of(file.path) for file in files}) > 1:
         raise CoterieError(
             f"{given[0]} holds files of several kinds ({listed(sorted(extensions))}); "
             "choose one with a glob, such as 'edges/*.parquet'."
         )
     return files
-
-
-def _name(file: File) -> str:
-    return file.path
 
 
 def _found(url: str) -> list[File]:
@@ -63,17 +62,27 @@ def _found(url: str) -> list[File]:
         except (ImportError, ValueError) as error:  # the protocol is unknown, or needs a package
             raise InputError(str(error).rstrip(".")) from None
         is_glob = glob.has_magic(root) and not system.exists(root)
+        fixed = re.split(r"/[^/]*[*?[]", root)[0] if is_glob else root
         files = [
             File(system, path, system.size(path))
             for top in (system.glob(root) if is_glob else [root])
-            for path in system.find(top)
-            if not _is_hidden(path.removeprefix(os.path.dirname(top) if is_glob else top))
+            for path in _paths_in(system, top)
+            if not _is_hidden(path.removeprefix(fixed))
         ]
         if not any(file.size for file in files):
             raise InputError(
                 "it holds no edges" if system.exists(root) else "there is no such file"
             )
-    return [file for file in files if file.size]
+    # Empty text is a part without rows, but empty Parquet is a write that failed.
+    return [file for file in files if file.size or kind_named(extension_of(file.path)) == "parquet"]
+
+
+def _paths_in(system: Any, top: str) -> Iterator[str]:
+    for path, details in system.find(top, detail=True).items():
+        if details.get("islink") and path != top and system.isdir(path):
+            yield from _paths_in(system, path)
+        else:
+            yield path
 
 
 def _is_hidden(path: str) -> bool:

@@ -1,15 +1,17 @@
 """Parquet files and Dask data frames, as pieces."""
 
+import re
 from typing import Any, NamedTuple
 
-from coterie.core.errors import listed
+from coterie.core.errors import listed, quoted
 from coterie.distributed.cluster import Cluster
 from coterie.distributed.files import File, Piece, opened
 from coterie.distributed.sources import Marked, Source, further_down
 from coterie.io.assemble import with_checked_weights
+from coterie.io.column_names import is_weight_like
 from coterie.io.faults import InputError, decoding, reading
 from coterie.io.frames import SAMPLE_ROWS, columns_of, roles_of, rows_in
-from coterie.io.request import Request
+from coterie.io.request import AUTO, Request
 from coterie.io.roles import Roles
 from coterie.io.rows import Rows
 
@@ -21,6 +23,7 @@ class _Columns(NamedTuple):
 
     names: list[Any]
     roles: Roles
+    all_names: list[Any]
 
 
 def parquet_source(cluster: Cluster, files: list[File], request: Request) -> Source:
@@ -39,7 +42,7 @@ def _columns_in(sample: Any, request: Request) -> _Columns:
     roles = roles_of(names, columns, request)
     used = [column for column in roles if column is not None]
     places: list[Any] = [None if column is None else used.index(column) for column in roles]
-    return _Columns([names[column] for column in used], Roles(*places))
+    return _Columns([names[column] for column in used], Roles(*places), names)
 
 
 def _typed_rows(table: Any, plan: _Columns, request: Request, rows_before: int = 0) -> Rows:
@@ -96,10 +99,23 @@ def _parquet_pieces(file: File, most_rows: int) -> list[Piece]:
     return pieces
 
 
+def _check_no_other_weights(names: list[str], path: str, plan: _Columns, request: Request) -> None:
+    if plan.roles.weight is not None or request.weight is not AUTO:
+        return
+    if keys := list(filter(is_weight_like, re.findall(r"([^/=]+)=[^/]*/", path))):
+        raise InputError(
+            f"{quoted(keys[0])} is in the names of its folders; pass dask.dataframe.read_parquet "
+            "of them to use it, or weight=None (--unweighted)"
+        )
+    if late := [name for name in names if is_weight_like(name) and name not in plan.all_names]:
+        raise InputError(f"it has the column {quoted(late[0])}, which the first part lacks")
+
+
 def _parquet_rows(piece: Piece, plan: _Columns, request: Request, _marked: Marked) -> Rows:
     with opened(piece.file) as stream:
         with decoding("Parquet file"):
             whole = _parquet_file(stream)
+            _check_no_other_weights(whole.schema_arrow.names, piece.file.path, plan, request)
             table = whole.read_row_groups(range(piece.start, piece.stop), plan.names, False)
             table.validate(full=True)
         return _typed_rows(table, plan, request, sum(_group_sizes(whole)[: piece.start]))

@@ -44,7 +44,9 @@ def with_ids(graph: Graph, given: PartitionLike) -> tuple[Partition, tuple[str, 
     kept = [at for at, value in enumerate(values) if ids.get(value, -1) != -1]
     nodes = Nodes(map((graph.nodes if names is None else names).__getitem__, kept))
     if all_names is not None or len(set(nodes)) < len(nodes):
-        raise CoterieError("Only communities that do not overlap can keep their labels.")
+        raise CoterieError(
+            "Only communities that do not overlap can keep their labels; a hierarchy's levels do."
+        )
     values = [values[at] for at in kept]
     if None not in ids.values():
         return Partition(nodes, np.array([ids[value] for value in values], np.int64), math.nan), ()

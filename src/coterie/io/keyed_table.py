@@ -44,7 +44,7 @@ def table_from_file(data: bytes, extension: str, nodes: Nodes, request: Request)
     if kind == "parquet":
         return table_from_frame(parquet_table(data), nodes)
     if kind == "excel":
-        text, request = sheet_as_table(data, request, _SHEET_NAMES)
+        text, request = sheet_as_table(data, request, _SHEET_NAMES, nodes)
     else:
         text = as_utf8(data, request)
     names, columns = _text_columns(text, nodes, request, is_guarded=kind != "excel")

@@ -215,6 +215,7 @@ def _note_weight(
         if at != weight and name != "" and _has_numbers(samples[at])
     ]
     if unused:
+        advice = "; weight= (--weight) would use one" * (weight is None and request.weight is AUTO)
         request.note(
-            f"Left alone, though numeric: {kind}{'s' * (len(unused) > 1)} {listed(unused)}."
+            f"Left alone, though numeric: {kind}{'s' * (len(unused) > 1)} {listed(unused)}{advice}."
         )

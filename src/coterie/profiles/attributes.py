@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.core.labels import is_missing
+from coterie.io.column_names import words_of
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers
 
 # The share of the findings that may be false (Benjamini and Hochberg, 1995).
@@ -37,6 +38,8 @@ def over_represented(attributes: Mapping[str, Numbers], labels: Indices, count: 
         )
         values = column[is_known].tolist()
         find = _shifted_means if _are_amounts(values) else _frequent_values
+        if find is _shifted_means and words_of(name)[-1:] == ["id"]:  # it measures nothing
+            continue
         findings += find(name, values, labels[is_known].astype(np.int64)) if values else ()
     texts: dict[int, list[str]] = {}
     for community, _, text in sorted(findings):

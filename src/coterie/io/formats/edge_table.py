@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.errors import quoted
+from coterie.core.errors import listed, quoted
 from coterie.core.nodes import Nodes
 from coterie.io.faults import InputError
 from coterie.io.frames import directions
@@ -197,7 +197,9 @@ def _names(cells: Cells, column: int, plan: Plan, known: StringCodes) -> Any:
         return narrowed(values) if parsed == len(picks) else None
     is_missing = cells.is_empty(picks)
     if is_missing.any():
-        raise InputError("a node's name is missing", f"line {cells.line[is_missing.argmax()]}")
+        row = cells.where(slice(is_missing.argmax(), None))
+        cause = f"a node's name is missing from the row {listed(next(row.rows()), 6)}"
+        raise InputError(cause, f"line {row.line[0]}")
     return known.add(cells.data, cells.offsets, picks)
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
@@ -22,11 +24,13 @@ def read_excel(data: bytes, request: Request) -> Rows:
     return read_table(*sheet_as_table(data, request, _EDGE_SHEETS))
 
 
-def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tuple[bytes, Request]:
+def sheet_as_table(
+    data: bytes, request: Request, likely: tuple[str, ...], nodes: Iterable[Any] = ()
+) -> tuple[bytes, Request]:
     """Return a sheet as tab-separated text, and the request with which to read that.
 
     The sheet is the one asked for, else one with a `likely` name, else the first with a source
-    and a target column, else the first that is not empty.
+    and a target column or, for a table of `nodes`, the one that lists most of them once.
     """
     from python_calamine import CalamineWorkbook
 
@@ -47,9 +51,13 @@ def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tu
     if not filled:
         raise InputError("the workbook is empty")
     with_ends = (name for name in filled if any(map(named_ends, sheets[name][:_HEADER_ROWS])))
-    chosen = next(with_ends, filled[0]) if likely is _EDGE_SHEETS else filled[0]
+    if likely is _EDGE_SHEETS:
+        chosen, advice = next(with_ends, filled[0]), "sheet= (--sheet) picks another"
+    else:
+        known, advice = set(map(str, nodes)), "one named Nodes would go first"
+        chosen = max(filled, key=lambda name: _listed_once(sheets[name], known))
     if len(names) > 1:
-        request.note(f"Read the sheet {quoted(chosen)}, of {listed(names)}; sheet= picks another.")
+        request.note(f"Read the sheet {quoted(chosen)}, of {listed(names)}; {advice}.")
 
     rows = sheets[chosen]
     margin = min(next((at for at, cell in enumerate(row) if cell != ""), len(row)) for row in rows)
@@ -59,6 +67,11 @@ def sheet_as_table(data: bytes, request: Request, likely: tuple[str, ...]) -> tu
     writer = csv.writer(text, delimiter="\t", quoting=quoting)
     writer.writerows(map(_cell_text, row[margin:]) for row in rows)
     return text.getvalue().encode(), replace(request, delimiter="\t")
+
+
+def _listed_once(rows: list[list[Any]], known: set[str]) -> int:
+    columns = (Counter(map(_cell_text, column)) for column in zip(*rows, strict=True))
+    return max(sum(counts[name] == 1 for name in known & counts.keys()) for counts in columns)
 
 
 def _cells(workbook: Any, name: str) -> list[list[Any]]:
