@@ -83,14 +83,11 @@ def run(parsed: argparse.Namespace) -> None:
     with reporter(sys.stderr.isatty()) as report:
         if is_for_cluster(parsed):
             check_outputs(parsed, CLUSTER_EXTENSIONS)
-            (graph, result), checks, parsed.check = (
-                detect_on_cluster(parsed, report),
-                Checks(),
-                False,
-            )
+            parsed.check = False
+            graph, result = detect_on_cluster(parsed, report)
         else:
             graph, result = _detect_here(parsed, report)
-            checks = _checks(parsed, graph, result, report)
+        checks = _checks(parsed, graph, result, report)
         further = {}
         if parsed.confidence and checks.confidence is not None:
             further["confidence"] = checks.confidence.round(4)

@@ -29,10 +29,8 @@ def contracted(
     degrees = shards.degrees if only is None else shards.degrees * only
     if not is_small and np.bincount(group, degrees).max() > LARGEST_GROUP:
         members = group_by(group, count, identity(len(group))).members
-        part = group.copy()
-        part[members] += (degrees[members].cumsum(dtype=np.int64) // LARGEST_GROUP).astype(
-            np.uint32
-        )
+        part, cuts_before = group.copy(), degrees[members].cumsum(dtype=np.int64) // LARGEST_GROUP
+        part[members] += cuts_before.astype(np.uint32)
         part_count = renumber(part, int(part.max()) + 1)
         shards = _contracted(cluster, shards, degrees, part, part_count, is_small)
         group, of_node = np.empty(part_count, np.uint32), group

@@ -9,6 +9,7 @@ from coterie.distributed.cluster import Cluster
 from coterie.distributed.contraction import contracted
 from coterie.distributed.moving import move_in_rounds, refine_in_rounds
 from coterie.distributed.shards import Shard, ShardedLevel, Shards, lowest_connected, on_one_worker
+from coterie.io.assemble import MOST_EDGES
 from coterie.multilevel.level import Level, level_of
 from coterie.multilevel.move import Stop
 from coterie.multilevel.order import Order, visiting_order
@@ -26,7 +27,7 @@ class ClusterSteps(Steps):
 
     def level_of(self, shards: Shards, mass: Numbers) -> ShardedLevel:
         """Return the level with these rows."""
-        is_small = shards.work <= 2 * self._finish_edges
+        is_small = shards.work <= 2 * min(self._finish_edges, MOST_EDGES)
         shards = on_one_worker(self._cluster, shards) if is_small else shards
         return ShardedLevel(shards, mass, self._cluster.put(mass), is_small)
 

@@ -45,7 +45,7 @@ def with_ids(graph: Graph, given: PartitionLike) -> tuple[Partition, tuple[str, 
     nodes = Nodes(map((graph.nodes if names is None else names).__getitem__, kept))
     if all_names is not None or len(set(nodes)) < len(nodes):
         raise CoterieError(
-            "Only communities that do not overlap can keep their labels; a hierarchy's levels do."
+            "Only communities that do not overlap can keep their labels, so no cover or hierarchy."
         )
     values = [values[at] for at in kept]
     if None not in ids.values():

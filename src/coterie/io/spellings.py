@@ -65,10 +65,8 @@ def _as_whole_numbers(names: list[str], uses: _Uses, request: Request) -> list[A
     if numbers != list(map(Decimal, names)):
         return []
     for used in uses():
-        if len({numbers[node] for node in used.tolist()}) < len(
-            used
-        ):  # one column tells 7 from 7.0
-            return []
+        if len({numbers[node] for node in used.tolist()}) < len(used):
+            return []  # one column tells 7 from 7.0
     request.note("The nodes are whole numbers written with decimals, and were read as integers.")
     return numbers
 

@@ -17,7 +17,8 @@ from coterie.runtime.threads import Team
 
 _MOST_GENERATIONS, _LEAST_GENERATIONS, _EDGES_IN_ALL = 150, 10, 10_000_000
 # A large graph gains more from further generations than from further members.
-_MOST_MEMBERS, _LEAST_MEMBERS, _EDGES_IN_ALL_MEMBERS = 12, 4, 2_500_000
+_MOST_MEMBERS, _LEAST_MEMBERS = 12, 4
+_WORK_OF_ALL_MEMBERS, _WORK_PER_NODE = 8_000_000, 8
 
 
 def _default_generations(node_count: float, edge_count: float) -> int:
@@ -25,15 +26,14 @@ def _default_generations(node_count: float, edge_count: float) -> int:
     return int(min(node_count + 1, _MOST_GENERATIONS, by_effort))
 
 
-def _default_population(edge_count: float) -> int:
-    return int(
-        min(max(_EDGES_IN_ALL_MEMBERS // (edge_count + 1) // 2 * 2, _LEAST_MEMBERS), _MOST_MEMBERS)
-    )
+def _default_population(node_count: float, edge_count: float) -> int:
+    pairs = _WORK_OF_ALL_MEMBERS // (edge_count + _WORK_PER_NODE * node_count + 1) // 2
+    return int(min(max(2 * pairs, _LEAST_MEMBERS), _MOST_MEMBERS))
 
 
 def _seconds(size: Size) -> float:
     generations = size.options.get("generations") or _default_generations(size.nodes, size.edges)
-    population = size.options.get("population") or _default_population(size.edges)
+    population = size.options.get("population") or _default_population(size.nodes, size.edges)
     return 2 * engine_seconds(size) * population * (generations + 1)
 
 
@@ -81,7 +81,7 @@ def genetic(
         report("Founding a population", 0.0)
         members = Population(team, graph, resolution, seed_number(seed))
         members.found(
-            population or _default_population(graph.n_edges),
+            population or _default_population(graph.n_nodes, graph.n_edges),
             None if initial is None else as_labels(graph, initial),
         )
         while True:

@@ -16,7 +16,7 @@ _NOISE = 1e-15
 
 
 @method
-@takes_seconds(lambda size: 1e-3 + 5e-11 * size.nodes * size.edges + 4e-7 * size.edges)
+@takes_seconds(lambda size: 1e-3 + 1e-11 * size.nodes * size.edges + 4e-7 * size.edges)
 def greedy_modularity(
     graph: Graph, *, k: int | None = None, resolution: Resolution = 1.0, progress: Progress = False
 ) -> Partition:

@@ -42,7 +42,9 @@ def write_parquet(file: IO[bytes], result: Result, further: Table) -> None:
     if is_json:
         description["node_encoding"] = "json"
     arrays = {
-        n: to_arrow(np.ascontiguousarray(c)) for n, c in columns.items() if hasattr(c, "dtype")
+        name: to_arrow(np.ascontiguousarray(column))
+        for name, column in columns.items()
+        if isinstance(column, np.ndarray)
     }
     table = pa.table({"node": names} | columns | arrays)
     parquet.write_table(
@@ -80,10 +82,8 @@ def from_parquet(data: bytes) -> Result | None:
     if metadata is None:
         return None
     with decoding("saved result"):
-        description, columns = (
-            parse_json(metadata),
-            dict(zip(table.column_names, map(_values, table.columns), strict=True)),
-        )
+        description = parse_json(metadata)
+        columns = dict(zip(table.column_names, map(_values, table.columns), strict=True))
         if description.get("node_encoding") == "json":
             columns["node"] = list(map(json.loads, columns["node"]))
         return put_together(description, columns)
