@@ -276,6 +276,14 @@ def test_leidens_communities_are_connected_and_modularity_is_networkxs(folder, n
     ) == pytest.approx(nx.community.modularity(graph.to_networkx(), result, resolution=2))
 
 
+def test_a_result_can_be_judged_and_reported_on_one_machine(folder, tmp_path):
+    karate = co.datasets.karate()
+    result = run("leiden", folder(list(karate.to_networkx().edges)))
+    assert co.significance(karate, result).significant
+    co.report(karate, result, tmp_path / "report.html")
+    assert "co.distributed.leiden(edges" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_split_communities_are_found_across_shards(folder):
     path = folder(list(nx.path_graph(40).edges))
     labels = (np.arange(40) // 7 % 2).astype(np.uint32)

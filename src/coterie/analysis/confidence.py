@@ -5,10 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from coterie.analysis.search import search_behind
-from coterie.core.adjacency import Adjacency, summed, transposed, weight_of
+from coterie.analysis.recipe import recipe_of
+from coterie.core.adjacency import Adjacency, weight_of
 from coterie.core.graph import Graph
 from coterie.core.options import checked_option
+from coterie.core.sorting import summed, transposed
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.labels import PartitionLike, labels_and_source
 from coterie.runtime.arrays import Floats, Indices, Integers
@@ -57,14 +58,14 @@ def confidence(
     """
     graph, runs = as_graph(graph), checked_option("runs", runs)
     labels, source = labels_and_source(graph, partition)
-    search = search_behind(source)
+    recipe = recipe_of(source)
     seeds = list(islice(random_streams(checked_option("seed", seed)), runs))
     sizes = np.bincount(labels)
     rise = min(_MOST_RISE, np.count_nonzero(sizes > 1) ** _RISE_BY_COUNT) or 1.0
     with Team(checked_option("threads", threads)) as team, reporter(progress) as report:
 
         def loyalty(run: int) -> Floats:
-            finer = search.at_resolution_times(rise ** (run / (runs - 1)))
+            finer = recipe.at_resolution_times(rise ** (run / (runs - 1)))
             with team.alone() as alone:
                 found = finer.run(_perturbed(alone, graph, seeds[run]), seeds[run], alone)
             return _share_of_fellows(labels, sizes, found.labels)

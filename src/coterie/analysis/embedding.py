@@ -16,11 +16,11 @@ from coterie.core.partition import Partition
 from coterie.core.table import as_frame
 from coterie.embeddings.factors import RANKED
 from coterie.io.writers.vectors import VECTOR_EXTENSIONS, vector_table, write_vectors
+from coterie.io.writers.whole import write_whole
 from coterie.measures.modularity import scored_partition
 from coterie.runtime.arrays import Numbers, read_only
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.threads import Team
-from coterie.saving import write_whole
 from coterie.vectors.clustering import clustered_by_direction, unit_rows
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from coterie.core.partition import Partition
 from coterie.core.table import Table, as_frame
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.writers.tables import TABLE_EXTENSIONS, write_table
+from coterie.io.writers.whole import write_whole
 from coterie.measures.modularity import scored_partition
 from coterie.multilevel.level import level_of
 from coterie.multilevel.objective import two_way_strengths
@@ -25,7 +26,6 @@ from coterie.runtime.grouping import sum_by
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.random import Seed
 from coterie.runtime.threads import Team
-from coterie.saving import write_whole
 
 if TYPE_CHECKING:
     import polars as pl

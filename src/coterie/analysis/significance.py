@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from coterie.analysis.search import search_behind
+from coterie.analysis.recipe import recipe_of
 from coterie.core.errors import counted
 from coterie.core.graph import Graph
 from coterie.core.options import checked_option
@@ -85,11 +85,11 @@ def significance(
     """
     graph = as_graph(graph)
     labels, source = labels_and_source(graph, partition)
-    search = search_behind(source)
+    recipe = recipe_of(source)
     runs = _default_runs(graph) if runs is None else checked_option("runs", runs)
     seeds = list(islice(random_streams(checked_option("seed", seed)), runs))
-    is_modularity = search.options.get("objective", "modularity") == "modularity"
-    resolution = search.options.get("resolution", 1.0) if is_modularity else 1.0
+    is_modularity = recipe.options.get("objective", "modularity") == "modularity"
+    resolution = recipe.options.get("resolution", 1.0) if is_modularity else 1.0
     with Team(checked_option("threads", threads)) as team, reporter(progress) as report:
         if not graph.absolute_weight:
             sentence = "No more structure than chance: the graph has no edges."
@@ -99,7 +99,7 @@ def significance(
         def random_modularity(seed: int) -> float:
             with team.alone() as alone:
                 rewired = rewirer.rewired(alone, seed)
-                found = search.run(rewired, seed, alone).labels.astype(np.uint32)
+                found = recipe.run(rewired, seed, alone).labels.astype(np.uint32)
                 return modularity_of_labels(alone, rewired, found, resolution)
 
         observed = modularity_of_labels(team, graph, labels, resolution)
@@ -110,7 +110,7 @@ def significance(
 
 def is_quick(graph: Graph, partition: Partition) -> bool:
     """Tell, from the graph's size alone, whether `significance` takes under a second."""
-    each = reckoned_seconds(graph, *search_behind(partition)) + _SECONDS_TO_REWIRE * graph.n_edges
+    each = reckoned_seconds(graph, *recipe_of(partition)) + _SECONDS_TO_REWIRE * graph.n_edges
     return each * _default_runs(graph) < 0.7
 
 

@@ -14,7 +14,7 @@ from coterie.core.partition import History, Partition
 from coterie.io.convert import GraphLike, as_graph
 from coterie.io.ids import codes_for, with_ids
 from coterie.io.labels import PartitionLike
-from coterie.limits.request import Request
+from coterie.limits.request import AskedLimits
 from coterie.limits.search import LimitedSearch
 from coterie.measures.matching import continued, events_between, inherited_ids
 from coterie.measures.modularity import scored_partition
@@ -26,7 +26,7 @@ from coterie.runtime.progress import reporter
 from coterie.runtime.threads import Team
 
 _OF_THE_SEARCH = ("resolution", "objective", "seed")
-_INHERITED = (*_OF_THE_SEARCH, *Request._fields)
+_INHERITED = (*_OF_THE_SEARCH, *AskedLimits._fields)
 _TAKEN = (*_INHERITED, "threads", "progress")
 # Where no checksum tells whether the graph has changed, it has not below this gain in Q.
 _LEAST_GAIN_IF_UNSURE = 0.003
@@ -93,7 +93,7 @@ def _updated(
     graph: Graph, search: Search, params: Mapping[str, Any], previous: Partition, old: Integers
 ) -> tuple[Indices, tuple[str, ...]]:
     """Let Leiden propose changes, and take those that are worth their upheaval."""
-    request = Request(params["k"], params["min_size"], params["max_size"])
+    request = AskedLimits(params["k"], params["min_size"], params["max_size"])
     limited = LimitedSearch(search, request)
     old_count, is_new = int(old.max(initial=-1)) + 1, old < 0
     current = np.where(is_new, old_count + is_new.cumsum() - 1, old).astype(np.uint32)

@@ -8,7 +8,7 @@ from coterie.cli.graph_input import reading_options
 from coterie.core.errors import CoterieError, listed
 from coterie.core.graph import Graph
 from coterie.core.partition import Partition
-from coterie.distributed.methods import FINISH_EDGES, METHODS, job_for, prepared
+from coterie.distributed.methods import CLUSTER_METHODS, FINISH_EDGES, job_for, prepared
 from coterie.methods.registry import method_named
 from coterie.runtime.progress import Report
 
@@ -48,9 +48,13 @@ def is_for_cluster(parsed: argparse.Namespace) -> bool:
 def detect_on_cluster(parsed: argparse.Namespace, report: Report) -> tuple[Graph, Partition]:
     """Return what is known of the graph by node, and its communities."""
     name = method_named(parsed.method).__name__
-    if name not in METHODS:
-        raise CoterieError(f"A cluster runs {listed(map(dashed, METHODS))}, not {dashed(name)}.")
-    run = prepared(METHODS[name][0], given(parsed, [*parsed.method_options, "finish_edges"]))
+    if name not in CLUSTER_METHODS:
+        raise CoterieError(
+            f"A cluster runs {listed(map(dashed, CLUSTER_METHODS))}, not {dashed(name)}."
+        )
+    run = prepared(
+        CLUSTER_METHODS[name][0], given(parsed, [*parsed.method_options, "finish_edges"])
+    )
     reading = reading_options(parsed)
     logging.disable(logging.ERROR)  # Dask would print tracebacks before our one sentence
     try:

@@ -29,12 +29,13 @@ from coterie.core.result import Result
 from coterie.core.table import Table
 from coterie.io.faults import reading
 from coterie.io.writers.tables import write_csv
+from coterie.io.writers.whole import Destination, Writer, write_whole
 from coterie.methods.registry import DEFAULT_METHOD, METHODS, checked_options, method_named
 from coterie.plot.canvas import PICTURE_EXTENSIONS, write_picture
 from coterie.reporting.checks import Checks, completed
 from coterie.reporting.page import REPORT_EXTENSIONS, title_for, write_report
 from coterie.runtime.progress import Report, reporter
-from coterie.saving import EXTENSIONS, Destination, Writer, table_of, write_result, write_whole
+from coterie.saving import EXTENSIONS, table_of, write_result
 
 _EXTENSIONS = (*EXTENSIONS, *REPORT_EXTENSIONS, *PICTURE_EXTENSIONS)
 

@@ -18,9 +18,9 @@ from coterie.cli.terminal import graph_lines, say, written_lines
 from coterie.core.errors import CoterieError, counted
 from coterie.io.faults import reading
 from coterie.io.writers.vectors import VECTOR_EXTENSIONS, WORD2VEC_EXTENSIONS, write_vectors
+from coterie.io.writers.whole import write_whole
 from coterie.plot.canvas import PICTURE_EXTENSIONS, write_picture
 from coterie.runtime.progress import reporter
-from coterie.saving import write_whole
 
 _EXTENSIONS = (*VECTOR_EXTENSIONS, *PICTURE_EXTENSIONS)
 

@@ -12,8 +12,9 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition
 from coterie.generate import lfr, planted
 from coterie.io.writers.edges import EDGE_EXTENSIONS, write_edges
+from coterie.io.writers.whole import checked_destination, write_whole
 from coterie.profiles.score import score
-from coterie.saving import EXTENSIONS, checked_destination, write_result, write_whole
+from coterie.saving import EXTENSIONS, write_result
 
 _GRAPH_EXTENSIONS = (*EDGE_EXTENSIONS, ".graphml", ".gexf")
 
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(parsed: argparse.Namespace) -> None:
     """Make a graph whose communities are known."""
     paths = [checked_destination(output, _GRAPH_EXTENSIONS) for output in parsed.output]
-    if parsed.truth and checked_destination(parsed.truth) in paths:
+    if parsed.truth and checked_destination(parsed.truth, EXTENSIONS) in paths:
         raise CoterieError(f"{parsed.truth}: it cannot hold both the edges and the truth.")
     if not paths and sys.stdout.isatty():
         raise CoterieError("Say where the graph goes, with -o FILE or a pipe.")

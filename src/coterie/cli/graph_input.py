@@ -12,9 +12,9 @@ from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
 from coterie.io.convert import as_graph
 from coterie.io.read import read
+from coterie.io.writers.whole import checked_destination
 from coterie.methods.registry import options_of
 from coterie.runtime.progress import Report
-from coterie.saving import checked_destination
 
 
 def add_graph_arguments(parser: argparse.ArgumentParser) -> None:

@@ -104,7 +104,7 @@ def prepared(function: Callable[..., Any], given: Mapping[str, Any]) -> Callable
     params = {option: options[option].default for option in own} | checked_options(function, given)
     if params.get("resolution") == "auto" or params.get("iterations") == UNTIL_STABLE:
         raise CoterieError("On a cluster, resolution cannot be 'auto', nor iterations -1.")
-    return lambda job: METHODS[name][1](job, **params).stamped(method=name, _params=params)
+    return lambda job: CLUSTER_METHODS[name][1](job, **params).stamped(method=name, _params=params)
 
 
 def _found(
@@ -230,7 +230,7 @@ def modularity(
 
 
 # Each public function, and what runs it on a job.
-METHODS: dict[str, tuple[Callable[..., Any], Callable[..., Partition]]] = {
+CLUSTER_METHODS: dict[str, tuple[Callable[..., Any], Callable[..., Partition]]] = {
     "leiden": (leiden, _leiden),
     "louvain": (louvain, _louvain),
     "label_propagation": (label_propagation, _label_propagation),

@@ -4,7 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, relative, weight_of, with_diagonal
+from coterie.core.adjacency import (
+    Adjacency,
+    relative,
+    sorted_place,
+    weight_between,
+    weight_of,
+    with_diagonal,
+)
 from coterie.core.cost import check_memory
 from coterie.core.graph import Graph
 from coterie.core.options import check_unsigned, checked_option
@@ -129,37 +136,19 @@ def _walk(
 
 
 @inlined
-def _first_reaching(values: Any, start: Any, stop: Any, wanted: Any) -> np.uint32:
-    """Return the first place in a sorted range with this value or more, or else its last."""
-    place, count = np.uint32(start), np.uint32(stop - start)
-    while count > 1:
-        half = np.uint32(count >> 1)
-        place = np.uint32(place + half * (values[np.uint32(place + half - 1)] < wanted))
-        count = np.uint32(count - half)
-    return place
-
-
-@inlined
 def _plain_step(walker: Walker, node: Any, stream: int, item: int) -> Any:
     start, stop = walker.rows.offsets[node], walker.rows.offsets[node + 1]
     if not walker.sums.size:
         return walker.rows.neighbours[start + random_below(stream, item, stop - start)]
     wanted = random_share(stream, item) * walker.sums[stop - 1]
-    return walker.rows.neighbours[_first_reaching(walker.sums, start, stop, wanted)]
-
-
-@inlined
-def _weight_between(rows: Adjacency, source: Any, target: Any) -> float:
-    """Return the weight of an edge, or 0. The source must have some edge."""
-    edge = _first_reaching(rows.neighbours, rows.offsets[source], rows.offsets[source + 1], target)
-    return float(weight_of(rows, edge) * (rows.neighbours[edge] == target))
+    return walker.rows.neighbours[sorted_place(walker.sums, start, stop, wanted)]
 
 
 @inlined
 def _bias(walker: Walker, last: Any, target: Any) -> float:
     if target == last:
         return walker.back
-    return walker.near if _weight_between(walker.rows, last, target) else walker.far
+    return walker.near if weight_between(walker.rows, last, target) else walker.far
 
 
 @inlined
@@ -177,7 +166,7 @@ def _biased_step(walker: Walker, last: Any, node: Any, item: int) -> Any:
     excess = 0.0
     if walker.back > most:
         total = walker.sums[stop - 1] if walker.sums.size else np.float64(stop - start)
-        excess = (walker.back - most) * _weight_between(rows, node, last) / total
+        excess = (walker.back - most) * weight_between(rows, node, last) / total
     for draw in range(_LEAST_DRAWS + np.int64(stop - start)):
         needed = random_share(stream + 2 * draw, item) * (most + excess)
         if needed > most:

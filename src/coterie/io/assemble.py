@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, as_matrix, as_rows, rows_of, summed, transposed
+from coterie.core.adjacency import Adjacency, as_matrix, as_rows
 from coterie.core.errors import counted, quoted
 from coterie.core.graph import Graph
+from coterie.core.sorting import rows_of, summed, transposed
 from coterie.io.faults import InputError
 from coterie.io.node_table import with_node_table
 from coterie.io.request import Request

@@ -5,7 +5,7 @@ import numpy as np
 from coterie.core.adjacency import as_matrix
 from coterie.core.errors import CoterieError
 from coterie.core.graph import Graph
-from coterie.limits.request import Request
+from coterie.limits.request import AskedLimits
 from coterie.limits.search import LimitedSearch
 from coterie.multilevel.search import Search
 from coterie.runtime.arrays import Flags, Indices, Integers
@@ -16,7 +16,12 @@ _OWN_STEP = 1e-3
 
 
 def with_fixed_nodes(
-    graph: Graph, search: Search, request: Request, ids: Integers, is_fixed: Flags, iterations: int
+    graph: Graph,
+    search: Search,
+    request: AskedLimits,
+    ids: Integers,
+    is_fixed: Flags,
+    iterations: int,
 ) -> tuple[LimitedSearch, Indices]:
     """Search from these ids, of which -1 is none. Paths hold a label's fixed nodes together."""
     pins = np.full(len(ids), -1)

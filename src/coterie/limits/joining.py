@@ -8,7 +8,7 @@ import numpy as np
 from coterie.limits.request import Limits
 from coterie.multilevel.level import PINNED, Level, edges_of
 from coterie.runtime.arrays import Flags, Indices, identity
-from coterie.runtime.grouping import renumber, sum_by
+from coterie.runtime.grouping import renumber, roots_of, sum_by
 
 _LEAST_CHECKS, _CHECKS_PER_PAIR = 100_000, 3
 _LEAST_BUNDLES, _BUNDLES_EACH = 500, 50
@@ -87,10 +87,7 @@ def joined(
     _join_small(communities, limits)
     if communities.count > limits.most_communities:
         _join_best(communities, limits.most_communities, may_span)
-    root = np.array(communities.parent, np.uint32)
-    while not np.array_equal(root, higher := root[root]):
-        root = higher
-    return root
+    return roots_of(np.array(communities.parent, np.uint32))
 
 
 def _join_small(communities: _Communities, limits: Limits) -> None:

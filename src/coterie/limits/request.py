@@ -9,7 +9,7 @@ from coterie.multilevel.level import PINNED
 from coterie.runtime.arrays import Flags, Integers
 
 
-class Request(NamedTuple):
+class AskedLimits(NamedTuple):
     """The options of `leiden`, each `None` if not given."""
 
     k: int | None = None
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     is_exempt: Flags
 
 
-def limits_of(request: Request, loads: Integers, is_exempt: Flags) -> Limits:
+def limits_of(request: AskedLimits, loads: Integers, is_exempt: Flags) -> Limits:
     """Raise, and say why, unless some partition has these sizes, connected or not."""
     k, sizes, exempt = request.k, loads[~is_exempt] % PINNED, int(is_exempt.sum())
     node_count, pinned = int(sizes.sum()), sizes[loads[~is_exempt] >= PINNED]

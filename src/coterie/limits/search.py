@@ -5,7 +5,7 @@ import numpy as np
 from coterie.core.errors import CoterieError, counted
 from coterie.limits.balancing import balanced
 from coterie.limits.joining import bundled, joined
-from coterie.limits.request import Request, limits_of
+from coterie.limits.request import AskedLimits, limits_of
 from coterie.multilevel.level import PINNED, edges_of
 from coterie.multilevel.search import Search
 from coterie.runtime.arrays import Indices, Integers, identity
@@ -20,7 +20,7 @@ _POLISHES = 2
 class LimitedSearch:
     """Fixed nodes of one label, and each component below the least size, are one node here."""
 
-    def __init__(self, search: Search, request: Request, pins: Integers | None = None) -> None:
+    def __init__(self, search: Search, request: AskedLimits, pins: Integers | None = None) -> None:
         """`pins` numbers the labels of the fixed nodes 0, 1, ..., and is -1 for the others."""
         least, most = request.min_size or 1, request.max_size or PINNED - 1
         if request.max_size and least > most:

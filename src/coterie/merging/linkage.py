@@ -11,9 +11,8 @@ from coterie.merging.agglomerate import AVERAGE, COMPLETE, Merges, Rows, agglome
 from coterie.merging.gains import merges_by_gain
 from coterie.merging.similarity import Measure, similarities
 from coterie.merging.tree import dendrogram_of, groups_after
-from coterie.multilevel.aggregate import aggregate
-from coterie.multilevel.level import new_tallies
 from coterie.multilevel.objective import finest_level
+from coterie.multilevel.steps import LocalSteps
 from coterie.runtime.arrays import Floats, identity, new_indices
 from coterie.runtime.grouping import renumber
 from coterie.runtime.jit import kernel
@@ -50,7 +49,7 @@ def _with_ties_at_zero(team: Team, graph: Graph, merges: Merges) -> Merges:
     member = new_indices(count)
     member[group] = identity(graph.n_nodes)
     finest = finest_level(graph, "modularity")
-    level = aggregate(team, new_tallies(finest, team.size_for(finest.work)), finest, group, count)
+    level = LocalSteps(team, finest).aggregate(finest, group, count)
     later = merges_by_gain(level, 1.0, report_nothing)
     return Merges(
         np.append(merges.firsts, member[later.firsts]),

@@ -49,7 +49,7 @@ def similarities(team: Team, links: Adjacency, measure: Measure) -> tuple[Rows, 
         least_entries = widest * (widest - 1)
     _check_room(least_entries, node_count, measure)
 
-    shape = team.size_for(work), node_count + 16
+    shape = team.room_shape(work, node_count)
     comparison = _Comparison(
         code, links, totals, ceiling, np.zeros(shape), np.zeros(shape), np.empty(shape, np.uint32)
     )

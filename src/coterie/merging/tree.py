@@ -11,6 +11,7 @@ from coterie.core.graph import Graph
 from coterie.multilevel.level import expected
 from coterie.multilevel.objective import two_way_strengths
 from coterie.runtime.arrays import NONE, Floats, Indices, Numbers, identity, new_indices
+from coterie.runtime.grouping import roots_of
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.tournament import ABSENT, new_tournament, set_priority, winner
 
@@ -71,10 +72,7 @@ def groups_after(node_count: int, firsts: Indices, seconds: Indices) -> Indices:
     """Return a node of each node's group, once the pairs have merged."""
     forest, merges = _new_forest(np.zeros(node_count))
     _merge_pairs(forest, merges, firsts, seconds, new_indices(node_count))
-    group = forest.parent
-    while not np.array_equal(above := group[group], group):
-        group = above
-    return group
+    return roots_of(forest.parent)
 
 
 def _new_forest(mass: Numbers) -> tuple[_Forest, _Merges]:

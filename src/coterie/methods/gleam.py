@@ -12,7 +12,7 @@ from coterie.methods.effort import engine_seconds, takes_seconds
 from coterie.methods.registry import Resolution, method, sums_directions
 from coterie.multilevel.search import Search
 from coterie.runtime.arrays import Floats, Indices, Numbers, identity
-from coterie.runtime.grouping import renumber, root_of
+from coterie.runtime.grouping import renumber, roots_of
 from coterie.runtime.jit import kernel
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.random import Seed
@@ -60,6 +60,7 @@ def gleam(
         alike = Graph(graph.nodes, cosine_links(team, graph.links), None, np.zeros(graph.n_nodes))
         leader = identity(graph.n_nodes)
         _follow(alike.links, alike.strengths, leader)
+        leader = roots_of(leader)
         renumber(leader, graph.n_nodes)
         chosen = 1.0 if resolution is None else resolution
         for _ in range(_FITTING_ROUNDS * (resolution is None)):
@@ -96,8 +97,6 @@ def _follow(links: Adjacency, strengths: Floats, leader: Indices) -> None:
                 most, closest = weight_of(links, edge), int(np.int64(links.neighbours[edge]))
         if (strengths[closest], closest) > (strengths[node], node):
             leader[node] = closest
-    for node in range(leader.size):
-        leader[node] = root_of(leader, node)
 
 
 def _further_memberships(

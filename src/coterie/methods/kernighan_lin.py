@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, cut_weight, relative, weight_of
+from coterie.core.adjacency import Adjacency, cut_weight, relative, weight_between, weight_of
 from coterie.core.errors import CoterieError, counted
 from coterie.core.graph import Graph
 from coterie.core.options import check_sizes_fit
@@ -156,7 +156,7 @@ def _choose_pair(links: Adjacency, state: _Pass, swap: int) -> float:
         first, second_count = winner(firsts), 0
         while state.gain[first] + best_priority(seconds) > best and second_count < _MOST_TRIED:
             second = winner(seconds)
-            between = _weight_between(links, first, second)
+            between = weight_between(links, first, second)
             gain = state.gain[first] + state.gain[second] - 2 * between
             if gain > best:
                 best, state.swapped[0, swap], state.swapped[1, swap] = gain, first, second
@@ -181,17 +181,6 @@ def _put_back(state: _Pass, side: int, count: int) -> None:
     for position in range(count):
         node = state.aside[side, position]
         set_priority(state.free[side], node, state.gain[node])
-
-
-@inlined
-def _weight_between(links: Adjacency, node: np.uint32, other: np.uint32) -> float:
-    low, high = np.int64(links.offsets[node]), np.int64(links.offsets[node + 1])
-    while low < high:
-        middle = (low + high) >> 1
-        if links.neighbours[middle] == other:
-            return float(weight_of(links, middle))
-        low, high = (middle + 1, high) if links.neighbours[middle] < other else (low, middle)
-    return 0.0
 
 
 @inlined

@@ -11,7 +11,7 @@ from coterie.core.partition import Partition
 from coterie.io.ids import as_flags, codes_for, with_ids
 from coterie.io.labels import PartitionLike, as_labels
 from coterie.limits.fixing import with_fixed_nodes
-from coterie.limits.request import Request
+from coterie.limits.request import AskedLimits
 from coterie.limits.search import LimitedSearch
 from coterie.measures.matching import inherited_ids
 from coterie.measures.modularity import scored_partition
@@ -70,7 +70,7 @@ def leiden(
         threads: How many to use, by default one for each core. It never changes the result.
         progress: Whether to draw a bar, or a function to call with the stage and its share done.
     """
-    request = Request(k, min_size, max_size)
+    request = AskedLimits(k, min_size, max_size)
     with Team(threads) as team, reporter(progress) as report:
         search = Search(graph, objective, resolution, seed, team, report)
         if fixed is not None:
@@ -85,7 +85,7 @@ def leiden(
 
 
 def _with_fixed(
-    graph: Graph, search: Search, request: Request, initial: Any, fixed: Any, iterations: int
+    graph: Graph, search: Search, request: AskedLimits, initial: Any, fixed: Any, iterations: int
 ) -> Partition:
     """The communities get the ids of `initial`, which need not label the other nodes."""
     if initial is None and not hasattr(fixed, "items"):

@@ -8,6 +8,7 @@ import numpy as np
 from coterie.core.adjacency import edge_weights, weight_of
 from coterie.core.graph import Graph
 from coterie.multilevel.level import Level, expected, weight_gained_by
+from coterie.multilevel.move import gain_of_move
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, new_indices
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.jit import inlined, kernel
@@ -108,8 +109,7 @@ def _neighbouring_label(level: Level, chain: Chain, node: Any) -> Any:
 def _gain(level: Level, chain: Chain, node: Any, target: Any) -> float:
     current, mass = chain.community[node], level.mass[node]
     gained = weight_gained_by(level, chain.community, node, target)
-    mass_gained = chain.total_mass[target] - (chain.total_mass[current] - mass)
-    return gained - expected(mass * chain.resolution, mass_gained)  # type: ignore[no-any-return]
+    return gain_of_move(chain.total_mass, chain.resolution, mass, current, target, gained)
 
 
 @inlined

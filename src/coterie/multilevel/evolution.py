@@ -12,7 +12,7 @@ from coterie.measures.modularity import modularity_of_labels
 from coterie.multilevel.anneal import typical_pull
 from coterie.multilevel.search import Search
 from coterie.runtime.arrays import Flags, Indices, identity, new_indices
-from coterie.runtime.grouping import renumber
+from coterie.runtime.grouping import cut_by, renumber
 from coterie.runtime.progress import report_nothing
 from coterie.runtime.repeating import each_run
 from coterie.runtime.threads import Team
@@ -88,9 +88,8 @@ class Population:
 
     def finished(self) -> Indices:
         """Return the best member, after the small moves that the searches leave undone."""
-        return self._each(lambda search, *_: search.finished(self.best.labels.copy(), 1), 1)[
-            0
-        ].labels
+        (best,) = self._each(lambda search, *_: search.finished(self.best.labels.copy(), 1), 1)
+        return best.labels
 
     def _each(
         self, make: Callable[[Search, int, random.Random], Indices], count: int
@@ -127,7 +126,8 @@ class Population:
                 search.annealed(own.copy(), heat, 0.04 * pull, _SMALL_ANNEALING_WORK), 1
             )
 
-        group, count = _agreed(own, self._mate(search, place, chance))
+        group = own.copy()
+        count = cut_by(group, self._mate(search, place, chance))
         coarse, start = search.on_groups(group, count), new_indices(count)
         start[group] = own
         if chance.random() < _FRESH_START:
@@ -160,13 +160,3 @@ class Population:
                 self.members[min(worse, key=worse.__getitem__)] = child
                 return True
         return False
-
-
-def _agreed(first: Indices, second: Indices) -> tuple[Indices, int]:
-    """Return the groups of nodes that both partitions keep together, and their count."""
-    height, width = int(first.max()) + 1, int(second.max()) + 1
-    if width * height <= min(8 * len(first), 2**32 - 1):
-        group = first * np.uint32(width) + second
-        return group, renumber(group, width * height)
-    cells, places = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
-    return places.astype(np.uint32), len(cells)

@@ -288,9 +288,10 @@ def _best_community(
 @inlined
 def gain_of_move(
     total_mass: Numbers, resolution: float, mass: Any, current: int, target: int, weight: float
-) -> Any:
+) -> float:
     """Return what a node gains by a move that puts this much more weight inside its community."""
-    return weight - expected(mass * resolution, total_mass[target] - (total_mass[current] - mass))
+    mass_gained = total_mass[target] - (total_mass[current] - mass)
+    return weight - expected(mass * resolution, mass_gained)  # type: ignore[no-any-return]
 
 
 @inlined

@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, rows_of
+from coterie.core.adjacency import Adjacency, edge_sources, edge_weights
 from coterie.core.graph import Graph
+from coterie.core.sorting import rows_of
 from coterie.multilevel.level import Level, level_of
 from coterie.runtime.arrays import Numbers
 from coterie.runtime.threads import Team

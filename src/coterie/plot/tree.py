@@ -35,7 +35,7 @@ def dendrogram(
         k: Where to cut. By default, at the partition, or at the best modularity.
         ax: Where to draw, by default on a new figure.
     """
-    tree = dendrogram_of(result)
+    tree = _tree_in(result)
     cut = result if isinstance(result, Partition) and k is None else tree.cut(k)
     node_count = len(tree.nodes)
     leaf_count = node_count if node_count <= _MOST_LEAVES else _CONDENSED_LEAVES
@@ -67,7 +67,7 @@ def dendrogram(
     return finish(ax, title, "top", "left", "right")
 
 
-def dendrogram_of(result: Any) -> Dendrogram:
+def _tree_in(result: Any) -> Dendrogram:
     """Return a result's dendrogram, or raise."""
     tree = getattr(result, "dendrogram", result)
     if not isinstance(tree, Dendrogram):

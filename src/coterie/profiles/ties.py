@@ -4,10 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency, edge_sources, weight_of
+from coterie.core.adjacency import Adjacency, induced, unit_weight, weight_of
 from coterie.core.graph import Graph
 from coterie.multilevel.level import Tallies, tally
-from coterie.runtime.arrays import NONE, Flags, Floats, Indices, Integers, Numbers, new_indices
+from coterie.runtime.arrays import (
+    NONE,
+    Flags,
+    Floats,
+    Indices,
+    Integers,
+    Numbers,
+    identity,
+    new_indices,
+)
 from coterie.runtime.grouping import Groups, sum_by
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.threads import Team, claim_range
@@ -39,7 +48,7 @@ def ties_of(team: Team, graph: Graph, labels: Indices, count: int, groups: Group
     length, work = len(groups.offsets) - 1, len(graph.links.neighbours)
     inner, outer, runner_up_weight, participation = np.empty((4, length))
     ties = Ties(inner, outer, new_indices(length), runner_up_weight, participation)
-    shape = team.size_for(work), count + 16
+    shape = team.room_shape(work, count)
     tallies = Tallies(np.zeros(shape), np.empty(shape, np.uint32))
     team.run(work, _measure, graph.links, graph.loops, labels, groups, tallies, ties)
     return ties
@@ -59,10 +68,8 @@ def conductances(graph: Graph, members: Numbers, codes: Indices, cuts: Floats) -
 
 def inner_links(links: Adjacency, labels: Indices) -> Adjacency:
     """Return the edges inside communities, each with a weight of 1."""
-    is_inner = labels.take(links.neighbours) == labels.take(edge_sources(links))
-    kept = np.flatnonzero(is_inner)
-    offsets = np.append(np.uint32(0), np.cumsum(is_inner, dtype=np.uint32))[links.offsets]
-    return Adjacency(offsets, links.neighbours.take(kept), np.ones(1, np.uint32), 0)
+    unweighted = links._replace(weights=unit_weight(), weight_step=0)
+    return induced(unweighted, identity(len(labels)), labels)
 
 
 @kernel

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from coterie.analysis.confidence import confidence
-from coterie.analysis.search import search_behind
+from coterie.analysis.recipe import recipe_of
 from coterie.analysis.significance import Significance, significance
 from coterie.core.graph import Graph
 from coterie.io.labels import PartitionLike, labels_and_source
@@ -28,17 +28,17 @@ class Checks(NamedTuple):
 def completed(checks: Checks, graph: Graph, partition: PartitionLike, **options: Any) -> Checks:
     """Run the checks that are missing, with the options `seed`, `threads` and `progress`."""
     labels, source = labels_and_source(graph, partition)
-    search, (verdict, sure, notes) = search_behind(source), checks
+    recipe, (verdict, sure, notes) = recipe_of(source), checks
     most = max(_MOST_SECONDS, _MOST_LEIDEN_RUNS * reckoned_seconds(graph, DEFAULT_METHOD, {}))
     # A saved result has only the name of its features.
     is_out_of_reach = (
-        type(search.options.get("features")) is str or reckoned_seconds(graph, *search) > most
+        type(recipe.options.get("features")) is str or reckoned_seconds(graph, *recipe) > most
     )
     if is_out_of_reach and (verdict is None or sure is None):
         partition = labels
         what = "confidence" if verdict else "checks" if sure is None else "test against chance"
         notes += (
-            f"Leiden stood in for {search.method} in the {what}, which must repeat the search.",
+            f"Leiden stood in for {recipe.method} in the {what}, which must repeat the search.",
         )
     if sure is None:
         runs = min(max(_EDGES_IN_ALL // (graph.n_edges + 1), _LEAST_RUNS), _MOST_RUNS)

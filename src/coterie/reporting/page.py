@@ -22,6 +22,7 @@ from coterie.io.faults import InputError
 from coterie.io.labels import PartitionLike, as_memberships, is_path, source_of
 from coterie.io.spreadsheet_text import guarded
 from coterie.io.writers.tables import write_csv
+from coterie.io.writers.whole import checked_destination, write_whole
 from coterie.measures.modularity import modularity_of_labels
 from coterie.reporting.checks import Checks, completed
 from coterie.reporting.contents import are_uncertain, community_rows, cut_data, map_data
@@ -29,7 +30,6 @@ from coterie.runtime.arrays import Numbers
 from coterie.runtime.progress import Progress, reporter
 from coterie.runtime.random import Seed
 from coterie.runtime.threads import Team
-from coterie.saving import checked_destination, write_whole
 from coterie.scene.grouping import Grouping, grouping_of
 from coterie.scene.scene import MOST_NODES, scene_of
 
@@ -157,6 +157,8 @@ def _call_of(result: Result) -> str:
         for name, value in result.params.items()
         if value is not None
     ]
+    if "finish_edges" in result.params:
+        return f"co.distributed.{result.method}({', '.join(['edges', *options])})"
     if result.method == "update":
         return f"co.update({', '.join(['graph', 'previous', *options])})"
     if result.method == "hierarchy":

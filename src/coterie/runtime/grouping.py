@@ -55,6 +55,13 @@ def looked_up(values: Array, places: Indices) -> Array:
     return found  # type: ignore[return-value]
 
 
+def roots_of(parent: Indices) -> Indices:
+    """Return each item's root in a forest."""
+    while not np.array_equal(parent, above := parent[parent]):
+        parent = above
+    return parent
+
+
 def count_by(labels: Indices, label_count: int) -> Indices:
     """Return how often each label occurs."""
     counts = np.zeros(label_count, np.uint32)

@@ -66,6 +66,10 @@ class Team:
         """Return how many threads share this much work."""
         return max(1, min(self._size, work // _WORK_PER_THREAD))
 
+    def room_shape(self, work: int, length: int) -> tuple[int, int]:
+        """Return the shape of a row for each worker, padded to keep their cache lines apart."""
+        return self.size_for(work), length + 16
+
     def map(self, work: int, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Return `task(item)` for each item. `work` is that of all the items together."""
         # Only Python code sees Ctrl-C, so the calling thread stays out of long kernels.

@@ -6,8 +6,8 @@ import numpy as np
 
 from coterie.core.adjacency import edge_sources, edge_weights, edges_once, induced
 from coterie.core.errors import counted
-from coterie.multilevel.aggregate import aggregate
-from coterie.multilevel.level import edges_of, level_of, new_tallies
+from coterie.multilevel.level import edges_of, level_of
+from coterie.multilevel.steps import LocalSteps
 from coterie.runtime.arrays import Floats, Indices, Numbers
 from coterie.runtime.threads import Team
 from coterie.scene.grouping import Grouping
@@ -91,8 +91,7 @@ def _weights_between(team: Team, grouping: Grouping, shown: Numbers) -> Floats:
         disc_of = np.full(profile.count, len(shown), np.uint32)
         disc_of[shown] = np.arange(len(shown))
         level = level_of(profile.graph.links, np.zeros(len(profile.labels)))
-        tallies = new_tallies(level, team.size_for(level.work))
-        coarse = aggregate(team, tallies, level, disc_of[profile.labels], len(shown) + 1)
+        coarse = LocalSteps(team, level).aggregate(level, disc_of[profile.labels], len(shown) + 1)
         firsts, seconds, between = edges_of(coarse)
         weights[firsts, seconds] = between
     return weights[:-1, :-1] / (weights[:-1, :-1].max(initial=0) or 1)

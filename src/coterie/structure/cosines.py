@@ -2,15 +2,8 @@
 
 import numpy as np
 
-from coterie.core.adjacency import (
-    Adjacency,
-    edge_sources,
-    edge_weights,
-    relative,
-    summed,
-    transposed,
-    weight_of,
-)
+from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, relative, weight_of
+from coterie.core.sorting import summed, transposed
 from coterie.runtime.arrays import Floats, Integers
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.jit import kernel
@@ -27,7 +20,7 @@ def cosine_links(team: Team, links: Adjacency) -> Adjacency:
     np.maximum.at(own, sources, weights)
     lengths = np.sqrt(sum_by(sources, node_count, weights**2) + own**2)
     half, work = links._replace(weights=np.zeros(len(sources)), weight_step=1), 4 * len(sources)
-    rows = np.zeros((team.size_for(work), node_count + 16))
+    rows = np.zeros(team.room_shape(work, node_count))
     team.run(work, _weigh, links, own, lengths, rows, half.weights)
     return summed(team, half, transposed(team, half))
 

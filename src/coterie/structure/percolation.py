@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import rows_of
 from coterie.core.cover import Cover, cover_of
 from coterie.core.graph import Graph
+from coterie.core.sorting import rows_of
 from coterie.runtime.arrays import NONE, Indices, Integers, identity, new_indices
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.progress import Report

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import rows_of
 from coterie.core.errors import CoterieError
+from coterie.core.sorting import rows_of
 from coterie.runtime.arrays import NONE, Floats, Indices, Integers, identity, new_indices
 from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.lanes import LANES

@@ -30,7 +30,7 @@ def triangles(graph: GraphLike, *, threads: int | None = None) -> Integers:
 def triangles_of(team: Team, links: Adjacency) -> Integers:
     """Do as `triangles`, for symmetric rows."""
     node_count, work = len(links.offsets) - 1, 4 * len(links.neighbours)
-    shape = team.size_for(work), node_count + 16
+    shape = team.room_shape(work, node_count)
     counts = np.zeros(shape, np.int64)
     team.run(work, _count, oriented(team, links), np.zeros(shape, np.uint32), counts)
     return counts[:, :node_count].sum(axis=0)  # type: ignore[no-any-return]

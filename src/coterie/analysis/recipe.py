@@ -8,39 +8,39 @@ from coterie.methods.registry import DEFAULT_METHOD, METHODS
 from coterie.runtime.threads import Team
 
 
-class Search(NamedTuple):
+class Recipe(NamedTuple):
     """A method and its options, less the seed."""
 
     method: str
     options: dict[str, Any]
 
-    def at_resolution_times(self, factor: float) -> "Search":
+    def at_resolution_times(self, factor: float) -> "Recipe":
         """Return the search at another resolution, if it has one."""
         if "resolution" not in self.options:
             return self
-        return Search(
+        return Recipe(
             self.method, self.options | {"resolution": self.options["resolution"] * factor}
         )
 
     def run(self, graph: Graph, seed: int, team: Team) -> Partition:
-        """Search on one thread, and give up if the team's caller has left."""
+        """Recipe on one thread, and give up if the team's caller has left."""
         found: Partition = METHODS[self.method](
             graph, **self.options, seed=seed, threads=1, progress=lambda *_: team.check_open()
         )
         return found
 
 
-def search_behind(partition: Any) -> Search:
+def recipe_of(partition: Any) -> Recipe:
     """Return the search that found a partition, from a fresh start; for bare labels, Leiden."""
     if isinstance(partition, Partition) and partition.method == "update":
         partition = partition.stamped(method=DEFAULT_METHOD)
     if not isinstance(partition, Partition) or partition.method not in METHODS:
-        return Search(DEFAULT_METHOD, {"resolution": 1.0})
+        return Recipe(DEFAULT_METHOD, {"resolution": 1.0})
     options = {
         name: value
         for name, value in partition.params.items()
-        if name not in ("initial", "fixed", "seed")
+        if name not in ("initial", "fixed", "seed", "finish_edges")
     }
     if partition.params.get("initial") is not None and "sizes" in options:
         options["sizes"] = tuple(partition.sizes.tolist())
-    return Search(partition.method, options)
+    return Recipe(partition.method, options)
