@@ -1,5 +1,6 @@
 """Leiden on a Dask cluster: a scheduler and workers in processes of their own, on loopback."""
 
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -90,13 +91,29 @@ def _bytes_on_loopback() -> int:
     return int(psutil.net_io_counters(pernic=True)["lo"].bytes_sent)
 
 
+def _processor_seconds(client: Any) -> np.ndarray:
+    """Return those of the client and the scheduler together, and those of all workers."""
+
+    def used() -> float:
+        return time.process_time()
+
+    return np.array([used() + client.run_on_scheduler(used), sum(client.run(used).values())])
+
+
 def _measured_run(client: Any, path: Path, folder: Path) -> str:
-    before = _bytes_on_loopback()
+    before, seconds, shared = _bytes_on_loopback(), _processor_seconds(client), []
     with job_for(path, client, None, False, {}) as job:
+        put = job.cluster.put
+        job.cluster.put = lambda value: shared.append(len(pickle.dumps(value))) or put(value)
         result = prepared(co.distributed.leiden, {})(job)
     result.save(f"{folder}/groups/")
-    moved = (_bytes_on_loopback() - before) / 1e9
-    return f"Q {result.modularity:.4f}, {job.cluster.rounds} rounds, {moved:.1f} GB moved"
+    centre, workers = _processor_seconds(client) - seconds
+    return (
+        f"Q {result.modularity:.4f}, {job.cluster.rounds} rounds, "
+        f"{(_bytes_on_loopback() - before) / 1e9:.1f} GB moved, "
+        f"{sum(shared) / 1e9:.2f} GB of arrays by node for each worker; "
+        f"processor seconds: client and scheduler {centre:.0f}, workers {workers:.0f}"
+    )
 
 
 def speed(folder: Path, edge_count: int, repeats: int) -> None:
@@ -140,4 +157,4 @@ def memory(folder: Path, edge_count: int, _repeats: int) -> None:
                 f"{local * _MEMORY_SHARE:.0f}, {len(workers - client.nthreads().keys())} restarted",
                 flush=True,
             )
-        print(_measured_run(client, path, folder))
+        print(_measured_run(client, path, folder), flush=True)

@@ -65,6 +65,11 @@ def summed(team: Team, first: Adjacency, second: Adjacency | None = None) -> Adj
     """Add up sorted rows: one entry for each pair, and none for loops."""
     if second is None:
         second = first._replace(offsets=np.zeros_like(first.offsets))
+    # The kernel reads an entry of each side, even where it has run out.
+    first, second = (
+        own if len(own.neighbours) else other._replace(offsets=own.offsets)
+        for own, other in ((first, second), (second, first))
+    )
     offsets = first.offsets + second.offsets
     room = int(offsets[-1])
     total = Adjacency(offsets, new_indices(room), np.empty(room, first.weights.dtype), 1)
