@@ -6,15 +6,14 @@ BIN := .venv/bin
 demo: .venv/installed-core
 	$(BIN)/coterie detect karate
 
-# Kernels do not check bounds, so most tests make Numba do it. These run on the code as users get
-# it: the slow ones that reach no other kernel, the manual's, and every method on threads.
-PLAIN := process or sdne or gnn or test_report or test_docs or each_plot or test_compare \
-	or random_graphs_pass or (threads_change_nothing and grid)
+# Kernels do not check bounds, so the tests make Numba do it. Compiling takes much of their time,
+# so only the engine's tests run again, on the code as users get it.
+PLAIN := test_leiden_louvain or (threads_change_nothing and (leiden or louvain or label_propagation))
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup
 # The two test processes already fill the cores.
 test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/installed-test
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -k "not ($(PLAIN))"
+	NUMBA_BOUNDSCHECK=1 $(PYTEST)
 	$(PYTEST) -k "$(PLAIN)"
 
 docs: .venv/installed-core

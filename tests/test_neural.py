@@ -95,10 +95,14 @@ def test_pytorchs_global_state_neither_counts_nor_changes(method):
 
 
 @both
-def test_without_pytorch_they_say_how_to_get_it(method, monkeypatch, capsys):
+def test_without_pytorch_they_say_how_to_get_it(method, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(co.CoterieError, match=r'needs PyTorch.*pip install "\.\[neural\]"'):
         method(H)
+
+
+def test_without_pytorch_compare_leaves_them_out(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "torch", None)
     assert main(["compare", "karate", "--runs", "1"]) == 0
     assert "Left out without the neural extra: gnn, sdne." in capsys.readouterr().out
 
