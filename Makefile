@@ -7,8 +7,8 @@ demo: .venv/installed-core
 	$(BIN)/coterie detect karate
 
 # Kernels do not check bounds, so the tests make Numba do it. Compiling takes much of their time,
-# so only the engine's tests run again, on the code as users get it.
-PLAIN := test_leiden_louvain or (threads_change_nothing and (leiden or louvain or label_propagation))
+# so only the engine's threads are tested again, on the code as users get it.
+PLAIN := threads_change_nothing and planted and (leiden or louvain or label_propagation)
 PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup
 # The two test processes already fill the cores.
 test: export OPENBLAS_NUM_THREADS = 1
