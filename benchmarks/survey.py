@@ -45,8 +45,8 @@ def _save(extension: str, graph: co.Graph, groups: co.Partition, folder: Path) -
 
 
 def _load(extension: str, _graph: co.Graph, _groups: co.Partition, folder: Path) -> None:
-    if (path := folder / f"groups{extension}").exists():
-        (co.read if extension in (".graphml", ".gexf") else co.load)(path)
+    """Read what `_save` wrote. Without that, it shows as refused."""
+    (co.read if extension in (".graphml", ".gexf") else co.load)(folder / f"groups{extension}")
 
 
 _BLOCKS = "edge_betweenness greedy_coloring triangles maximal_cliques fiedler random_walks sweep"
@@ -140,7 +140,7 @@ def survey(names: list[str], limit: float) -> None:
             cells = []
             for shape, graph in graphs.items():
                 (folder := Path(temporary, shape)).mkdir(exist_ok=True)
-                if shape in ("tiny", "weighted", "directed"):  # these may need other kernels
+                if shape in (shapes[0], "weighted", "directed"):  # these may need other kernels
                     small = co.as_graph(SHAPES[shape]()[:200], directed=graph.directed)
                     _seconds(partial(JOBS[name], small, co.leiden(small), Path(temporary)), 60)
                 own = _seconds(partial(JOBS[name], graph, found[shape], folder), limit)

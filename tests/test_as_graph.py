@@ -221,3 +221,11 @@ def test_bundled_data_equal_networkx():
     ]:
         expected = nx.to_numpy_array(theirs, nodelist=list(ours.nodes), weight=weight)
         assert (ours.to_scipy().toarray() == expected).all()
+
+
+@pytest.mark.parametrize("odd", ["", "007", "Zoë", "\U0001f600", "\uffff", "a\0", "\ud800"])
+def test_a_long_list_of_names_reads_as_a_short_one(odd):
+    pairs = [("7", odd), (odd, "a"), ("a", "\ue000")]
+    short, long = co.as_graph(pairs), co.as_graph(pairs * 20_000)
+    assert long.nodes == short.nodes
+    assert edges_of(long) == dict.fromkeys(edges_of(short), 20_000)

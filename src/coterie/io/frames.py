@@ -27,6 +27,8 @@ Column = Any
 
 SAMPLE_ROWS = 200
 _CHUNK = 2**18
+# From here on, numbering Python's strings through Arrow pays for loading it.
+_MANY_ROWS = 50_000
 
 
 def row_place(row: int) -> str:
@@ -170,6 +172,10 @@ def _are_int64(column: Column) -> bool:
     return int(column.max(initial=0)) < 2**63
 
 
+def _is_listed_text(column: Column) -> bool:
+    return isinstance(column, list) and set(map(type, column)) == {str}
+
+
 def numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
     """Return the nodes that columns name, and their position for every entry in turn."""
     ends = [_plain(column) for column in ends]
@@ -181,6 +187,11 @@ def numbered(team: Team, ends: list[Column]) -> tuple[Nodes, Indices]:
             for start in range(0, len(end), _CHUNK)
         ]
         return number_integers(team, chunks)
+    if row_count >= _MANY_ROWS and all(map(_is_listed_text, ends)):
+        import pyarrow as pa
+
+        with suppress(UnicodeEncodeError):  # lone surrogates
+            ends = [pa.chunked_array([column], pa.large_string()) for column in ends]
     if all(hasattr(column, "chunks") for column in ends):
         strings = [chunk for column in ends for chunk in _string_chunks(column)]
         known = StringCodes()
