@@ -276,6 +276,6 @@ def test_scipy_parses_matrix_market_within_the_thread_limit(write, monkeypatch, 
     co.read(path)
     before = scipy_limit()
     monkeypatch.setattr(scipy.io, "mmread", recording)
-    monkeypatch.setattr(matrix_market, "available_threads", lambda: 8)
+    monkeypatch.setattr(matrix_market, "usable_cores", lambda: 8)
     function(path, threads=threads)
     assert (limits, scipy_limit()) == ([threads], before)

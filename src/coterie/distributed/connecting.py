@@ -13,7 +13,7 @@ from typing import Any
 
 from coterie.core.wording import quoted
 from coterie.runtime.errors import CoterieError
-from coterie.runtime.threads import available_threads
+from coterie.runtime.cores import available_threads
 
 # How long a scheduler may take to answer.
 _CONNECT_SECONDS = 4

@@ -11,7 +11,7 @@ from coterie.core.adjacency import Adjacency
 from coterie.distributed.cluster import Cluster
 from coterie.distributed.shards import Shard, Shards, balanced_cuts, slice_shard, stack_rows
 from coterie.engine.aggregate import aggregate_rows
-from coterie.engine.level import Level, level_of, new_tallies, prefetch_labels, prefetch_rows
+from coterie.engine.level import Level, level_of, prefetch_labels, prefetch_rows
 from coterie.runtime.arrays import Flags, Indices, Integers, empty_indices, identity
 from coterie.runtime.grouping import group_by, renumber
 from coterie.runtime.jit import kernel
@@ -119,8 +119,7 @@ def _sum_messages(messages: list[_Message], bounds: tuple[int, int], count: int)
         group_by(row_group, count, identity(len(row_group))),
     )
     with Team(1) as team:
-        tallies = new_tallies(level._replace(mass=np.empty(count)), 1)
-        coarse = aggregate_rows(team, tallies, level, identity(count), groups)
+        coarse = aggregate_rows(team, level, identity(count), groups)
     offsets, work = np.append(coarse.start, np.uint32(coarse.work)), coarse.work
     return slice_shard(
         Adjacency(offsets, coarse.neighbours[:work], coarse.weights[:work], 1), *bounds

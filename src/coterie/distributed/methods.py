@@ -18,7 +18,7 @@ from coterie.distributed.graph import ShardedGraph
 from coterie.distributed.shards import internal_weight
 from coterie.distributed.steps import ClusterSteps
 from coterie.distributed.voting import propagate_in_rounds
-from coterie.engine.objectives.masses import Objective, masses_of
+from coterie.engine.objectives.masses import ObjectiveName, masses_of
 from coterie.engine.objectives.modularity import expected_share, share_inside
 from coterie.engine.search import Search
 from coterie.io.partitions.labels import PartitionLike, as_labels
@@ -75,7 +75,7 @@ def job_for(
 
 
 def _search(
-    job: Job, resolution: float, objective: Objective, seed: int, finish_edges: int
+    job: Job, resolution: float, objective: ObjectiveName, seed: int, finish_edges: int
 ) -> Search:
     steps = ClusterSteps(job.cluster, finish_edges, random_streams(seed + 1))
     finest = steps.level_of(job.graph.shards, masses_of(job.graph, objective))
@@ -83,14 +83,14 @@ def _search(
 
 
 def _leiden(
-    job: Job, resolution: float, objective: Objective, iterations: int, finish_edges: int, seed: int
+    job: Job, resolution: float, objective: ObjectiveName, iterations: int, finish_edges: int, seed: int
 ) -> Partition:
     search = _search(job, resolution, objective, seed, finish_edges)
     return job.scored(search.leiden(None, iterations))
 
 
 def _louvain(
-    job: Job, resolution: float, objective: Objective, iterations: int, finish_edges: int, seed: int
+    job: Job, resolution: float, objective: ObjectiveName, iterations: int, finish_edges: int, seed: int
 ) -> Partition:
     search = _search(job, resolution, objective, seed, finish_edges)
     levels = tuple(map(job.scored, search.louvain(None, iterations)))
@@ -153,7 +153,7 @@ def leiden(
     client: Any = None,
     workers: Count | None = None,
     resolution: NonNegative = 1.0,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     iterations: Count = 1,
     finish_edges: Annotated[int, Range(0)] = FINISH_EDGES,
     seed: Seed = 0,
@@ -200,7 +200,7 @@ def louvain(
     client: Any = None,
     workers: Count | None = None,
     resolution: NonNegative = 1.0,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     iterations: Count = 1,
     finish_edges: Annotated[int, Range(0)] = FINISH_EDGES,
     seed: Seed = 0,

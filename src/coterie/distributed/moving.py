@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from coterie.distributed.cluster import Cluster
-from coterie.distributed.rounds import Replica, Rounds, batches_in_order, random_batches
+from coterie.distributed.rounds import Moves, Replica, Rounds, batches_in_order, random_batches
 from coterie.distributed.shards import Shard, ShardedLevel
-from coterie.engine.level import Level, Tallies, level_of, new_tallies
-from coterie.engine.move import Moves, StoppingRule, gain_of_move, proposed_moves
+from coterie.engine.level import Level, level_of
+from coterie.engine.move import StoppingRule
+from coterie.engine.objectives.masses import MassTotals, gain_of_move
 from coterie.engine.order import Order
-from coterie.engine.refine import proposed_groups
+from coterie.engine.propose import Assignment, Proposals, Workspace, empty_proposals, new_workspace, propose_moves, workspace_of
 from coterie.runtime.arrays import Bytes, Flags, Indices, Numbers, identity
 from coterie.runtime.grouping import count_by, sum_by
 from coterie.runtime.jit import kernel
@@ -88,32 +89,51 @@ def refine_in_rounds(
     return group
 
 
-def _tallies_and_level(shard: Shard, replica: Replica) -> tuple[Tallies, Level]:
-    """Return the shard as a level for the engine's kernels, with this thread's tallies."""
-    level = level_of(shard.as_full_adjacency(len(replica.mass)), replica.mass)
-    return replica.scratch(level.weights.dtype, lambda: new_tallies(level, 1)), level
-
-
 def _propose_moves(
     shard: Shard, replica: Replica, nodes: Indices, activated: Bytes, resolution: float
 ) -> tuple[Moves, Flags]:
-    on_boundary = np.empty(len(activated), np.bool_)
-    tallies, level = _tallies_and_level(shard, replica)
-    state = replica.labels, replica.total_mass, on_boundary, activated
-    return proposed_moves(tallies, level, nodes, resolution, *state), on_boundary[nodes]
+    return _propose(shard, replica, nodes, activated, resolution, nodes[:0])
 
 
 def _propose_merges(
+    shard: Shard, replica: Replica, nodes: Indices, activated: Bytes, setting: tuple[float, Indices]
+) -> tuple[Moves, Flags]:
+    # No round follows up on these nodes' neighbours, so they are marked in an array of their own.
+    return _propose(shard, replica, nodes, np.empty_like(activated), *setting)
+
+
+def _propose(
     shard: Shard,
     replica: Replica,
     nodes: Indices,
-    _activated: Bytes,
-    setting: tuple[float, Indices],
+    activated: Bytes,
+    resolution: float,
+    within: Indices,
 ) -> tuple[Moves, Flags]:
-    resolution, community = setting
-    state = community, replica.labels, replica.total_mass
-    tallies, level = _tallies_and_level(shard, replica)
-    return proposed_groups(tallies, level, nodes, resolution, *state), np.empty(0, bool)
+    """Return the moves that the nodes propose as one batch, and which nodes are on a boundary."""
+    node_count = len(replica.mass)
+    level = level_of(shard.as_full_adjacency(node_count), replica.mass)
+    max_degree = int((level.stop[nodes] - level.start[nodes]).max(initial=0))
+    totals, on_boundary = MassTotals(resolution, replica.total_mass), np.empty(node_count, np.bool_)
+    assignment = Assignment(replica.labels, totals, level.loads, within, on_boundary)
+    proposals = empty_proposals(len(nodes))
+    proposals.node[: len(nodes)] = nodes
+    workspace = new_workspace(1, level, node_count, max_degree)
+    end = _propose_all(level, assignment, workspace, proposals, activated)
+    node, target, current_weight, target_weight = (column[:end] for column in proposals)
+    return Moves(node, target, target_weight - current_weight), on_boundary[nodes]
+
+
+@kernel
+def _propose_all(
+    level: Level, assignment: Assignment, workspace: Workspace, proposals: Proposals, activated: Bytes
+) -> np.uint32:
+    first, last = np.uint32(0), np.uint32(proposals.target.size)
+    end = propose_moves(level, assignment, workspace_of(workspace, 0), proposals, first, last)
+    for node in proposals.node[:end]:
+        for edge in range(level.start[node], level.stop[node]):
+            activated[level.neighbours[edge]] = 1
+    return end
 
 
 @kernel

@@ -13,8 +13,7 @@ import numpy as np
 
 from coterie.distributed.cluster import Cluster, Future
 from coterie.distributed.shards import Shard, Shards, balanced_cuts
-from coterie.engine.move import Moves
-from coterie.runtime.arrays import Bytes, Flags, Indices, Numbers, identity
+from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Numbers, identity
 from coterie.runtime.grouping import group_by, sum_by
 
 # An estimate of a replica's size, with its scratch arrays.
@@ -67,6 +66,20 @@ class Replica:
         if key not in self._scratch:
             self._scratch[key] = allocate()
         return self._scratch[key]
+
+
+class Moves(NamedTuple):
+    """Proposed moves.
+
+    Attributes:
+        node: The nodes that would move.
+        target: The label that each would take.
+        weight_gained: Each node's weight to the target minus its weight to its current community.
+    """
+
+    node: Indices
+    target: Indices
+    weight_gained: Floats
 
 
 class Proposals(NamedTuple):

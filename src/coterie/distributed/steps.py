@@ -12,9 +12,10 @@ from coterie.distributed.shards import Shard, ShardedLevel, Shards, component_ro
 from coterie.engine.level import Level, level_of
 from coterie.engine.move import StoppingRule
 from coterie.engine.order import Order, visiting_order
+from coterie.engine.objectives.masses import MassObjective
 from coterie.engine.steps import LocalSteps, Steps
 from coterie.io.read.assemble import MAX_EDGES
-from coterie.runtime.arrays import Flags, Indices, Numbers, empty_indices
+from coterie.runtime.arrays import Flags, Indices, Numbers, empty_indices, identity
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.threads import Team
 
@@ -40,39 +41,49 @@ class ClusterSteps(Steps):
         degrees, empty = level.shards.degrees, empty_indices(0)
         start = np.zeros_like(degrees)
         degrees_only = Level(start, degrees, empty, empty, 0, level.mass, level.shards.work)
-        return visiting_order(degrees_only, stream)
+        return visiting_order(Team(1), degrees_only, stream)
 
     def move(
         self,
         level: ShardedLevel,
         order: Order,
-        resolution: float,
+        objective: MassObjective,
         stop: StoppingRule,
         community: Indices,
+        count: int,
         on_boundary: Flags,
     ) -> float:
-        arguments = order, resolution, stop, community, on_boundary
         if not level.is_small:
+            arguments = order, objective.resolution, stop, community, on_boundary
             return move_in_rounds(self._cluster, level, self._streams, *arguments)
-        gain, community[:], on_boundary[:] = self._on_worker(_move_locally, level, *arguments)
+        gain, community[:], on_boundary[:] = self._on_worker(
+            _move_locally, level, order, objective, stop, community, count, on_boundary
+        )
         return float(gain)
 
-    def refine(
-        self, level: ShardedLevel, resolution: float, community: Indices, count: int, nodes: Indices
+    def group(
+        self, level: ShardedLevel, order: Order, objective: MassObjective, sweeps: int
     ) -> Indices:
-        if not level.is_small:
-            return refine_in_rounds(self._cluster, level, resolution, community, nodes)
-        return np.array(
-            self._on_worker(_refine_locally, level, resolution, community, count, nodes)
-        )
+        count, stop = len(level.mass), StoppingRule(sweeps, 0.0)
+        group = identity(count)
+        self.move(level, order, objective, stop, group, count, np.ones(count, np.bool_))
+        return group
+
+    def refine(
+        self, level: ShardedLevel, order: Order, objective: MassObjective, community: Indices
+    ) -> Indices:
+        if level.is_small:
+            return np.array(self._on_worker(_refine_locally, level, order, objective, community))
+        nodes = order.nodes[::-1].copy() if order.hubs_first else order.nodes
+        return refine_in_rounds(self._cluster, level, objective.resolution, community, nodes)
 
     def aggregate(
-        self, level: ShardedLevel, group: Indices, count: int, only: Flags | None = None
+        self, level: ShardedLevel, group: Indices, count: int, only: Flags | None
     ) -> ShardedLevel:
         shards = aggregate_shards(self._cluster, level.shards, group, count, only, level.is_small)
         return self.level_of(shards, sum_by(group, count, level.mass))
 
-    def parts(self, level: ShardedLevel, community: Indices, count: int) -> Indices:
+    def parts(self, level: ShardedLevel, community: Indices) -> Indices:
         return component_roots(self._cluster, level.shards, community)
 
     def _on_worker(self, task: Any, level: ShardedLevel, *arguments: Any) -> Any:
@@ -86,18 +97,20 @@ def _move_locally(
     shard: Shard,
     mass: Numbers,
     order: Order,
-    resolution: float,
+    objective: MassObjective,
     stop: StoppingRule,
     community: Indices,
+    count: int,
     on_boundary: Flags,
 ) -> tuple[float, Indices, Flags]:
     # Dask may run a task again, so the task must not change its arguments.
-    level, changed = level_of(shard.rows, mass), (community.copy(), on_boundary.copy())
+    level, community, on_boundary = level_of(shard.rows, mass), community.copy(), on_boundary.copy()
     with Team(1) as team:
-        return LocalSteps(team, level).move(level, order, resolution, stop, *changed), *changed
+        gain = LocalSteps(team).move(level, order, objective, stop, community, count, on_boundary)
+    return gain, community, on_boundary
 
 
 def _refine_locally(shard: Shard, mass: Numbers, *arguments: Any) -> Indices:
     level = level_of(shard.rows, mass)
     with Team(1) as team:
-        return LocalSteps(team, level).refine(level, *arguments)
+        return LocalSteps(team).refine(level, *arguments)

@@ -12,9 +12,8 @@ from coterie.algorithms.label_propagation import (
     update_labels,
 )
 from coterie.distributed.cluster import Cluster
-from coterie.distributed.rounds import Replica, Rounds, random_batches
+from coterie.distributed.rounds import Moves, Replica, Rounds, random_batches
 from coterie.distributed.shards import Shard, Shards
-from coterie.engine.move import Moves
 from coterie.runtime.arrays import Bytes, Flags, Indices, empty_indices, identity
 from coterie.runtime.progress import ProgressCallback
 from coterie.runtime.threads import Team

@@ -7,8 +7,8 @@ import numpy as np
 
 from coterie.core.adjacency import edge_weights, weight_of
 from coterie.core.graph import Graph
-from coterie.engine.level import Level, expected_weight, weight_gained_by
-from coterie.engine.move import gain_of_move
+from coterie.engine.level import Level, expected_weight, weights_to
+from coterie.engine.objectives.masses import gain_of_move
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, empty_indices
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.jit import inlined, kernel
@@ -131,7 +131,8 @@ def _random_neighbour_label(level: Level, chain: Chain, node: Any) -> Any:
 @inlined
 def _gain(level: Level, chain: Chain, node: Any, target: Any) -> float:
     current, mass = chain.community[node], level.mass[node]
-    gained = weight_gained_by(level, chain.community, node, target)
+    current_weight, target_weight = weights_to(level, chain.community, node, current, target)
+    gained = target_weight - current_weight
     return gain_of_move(chain.total_mass, chain.resolution, mass, current, target, gained)
 
 

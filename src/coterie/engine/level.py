@@ -1,20 +1,20 @@
-"""One level of the multilevel hierarchy, and the tallies of a node's weight to each label."""
+"""One level of the multilevel hierarchy, and how kernels read it."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coterie.core.adjacency import Adjacency, weight_of
-from coterie.runtime.arrays import Index, Indices, Integers, Numbers
-from coterie.runtime.intrinsics import add_and_tell_if_first, prefetch
-from coterie.runtime.jit import inlined
+from coterie.runtime.arrays import Flags, Index, Indices, Integers, Numbers, empty_indices
+from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.jit import compilable, inlined, kernel
 
 # Prefetch distances, in nodes. Loading from memory takes about as long as visiting `_ROWS_AHEAD`
-# nodes. The labels can only be loaded after a node's row, and the tallies after the labels.
+# nodes. The labels of a node's neighbours can only be loaded after its row.
 _ROWS_AHEAD = 6
-_LABELS_AHEAD, _TALLIES_AHEAD = 3, 1
+_LABELS_AHEAD = 3
 # With more nodes than this, arrays with an entry for each node outgrow the processor's caches.
-_MAX_CACHED_NODES = 2**19
+_MAX_CACHED_NODES = 2**15
 # Visiting a node costs about as much as visiting this many edge ends.
 WORK_PER_NODE = 8
 
@@ -28,9 +28,7 @@ PINNED = 2**32
 class Level(NamedTuple):
     """An undirected graph without self-loops, whose nodes stand for groups of the finer level.
 
-    The objective is the weight inside communities, minus `resolution * expected_weight(a, b)` for
-    the masses a and b of every two nodes in the same community. Self-loops are left out, because
-    they never change the gain of a move.
+    Self-loops are left out, because they never change the gain of a move.
 
     Attributes:
         start: Where each node's edges start. Rows may lie in any order, with gaps between them.
@@ -38,7 +36,8 @@ class Level(NamedTuple):
         neighbours: The target of each edge. Every edge is stored at both ends.
         weights: The edges' weights, as in an `Adjacency`.
         weight_step: 0 if all edges share one weight, and otherwise 1; see `Adjacency`.
-        mass: Each node's factor in the null model, real or complex; see `objectives.masses`.
+        mass: What the objective must know of each node, as a real or complex number. A group's
+            mass is the sum of its nodes' masses.
         work: The number of edge ends.
         loads: Each node's size and pin, as described at `PINNED`. Empty if the search has no
             limits.
@@ -64,35 +63,37 @@ def level_of(links: Adjacency, mass: Numbers) -> Level:
     return Level(offsets[:-1], offsets[1:], neighbours, weights, weight_step, mass, len(neighbours))
 
 
+@compilable
+def total_work(level: Level) -> int:
+    """Return the cost of visiting every node, in visits to edge ends."""
+    return level.work + WORK_PER_NODE * len(level.mass)
+
+
+@compilable
+def only_rows(level: Level, is_kept: Flags) -> Level:
+    """Return the level with the rows of all other nodes emptied."""
+    stop = empty_indices(len(is_kept))
+    work = _stop_of_kept_rows(level, is_kept, stop)
+    limits = level.loads, level.max_size, level.min_size
+    edges = level.neighbours, level.weights, level.weight_step
+    return Level(level.start, stop, *edges, level.mass, work, *limits)
+
+
+@kernel
+def _stop_of_kept_rows(level: Level, is_kept: Flags, stop: Indices) -> int:
+    work = 0
+    for node in range(np.uint32(stop.size)):
+        degree = np.uint32(np.uint32(level.stop[node] - level.start[node]) * is_kept[node])
+        stop[node], work = level.start[node] + degree, work + np.int64(degree)
+    return work
+
+
 def edges_of(level: Level) -> tuple[Integers, Indices, Numbers]:
     """Return the source, target and weight of each edge, at both ends."""
     degrees = level.stop.astype(np.int64) - level.start
     sources = np.repeat(np.arange(len(degrees)), degrees)
     edges = np.arange(len(sources)) + (level.stop - degrees.cumsum())[sources]
     return sources, level.neighbours[edges], level.weights[edges * level.weight_step]
-
-
-class Tallies(NamedTuple):
-    """Scratch space for summing one node's edge weights by label, with a row for each worker.
-
-    Attributes:
-        weight_to: The weight to each label. Whoever reads an entry resets it to zero for the next
-            node. A sum that cancels is stored as -0.0; see `add_and_tell_if_first` in
-            `runtime.intrinsics`.
-        labels_met: The labels with an entry in `weight_to`, in the order in which they were seen.
-    """
-
-    weight_to: Numbers
-    seen_labels: Indices
-
-
-def new_tallies(level: Level, workers: int) -> Tallies:
-    """Return tallies that serve this level and all coarser ones."""
-    length = len(level.mass) + 16  # the padding keeps rows out of each other's cache lines
-    # Labels go up to twice the node count; see `propose`.
-    return Tallies(
-        np.zeros((workers, 2 * length), level.weights.dtype), np.empty((workers, length), np.uint32)
-    )
 
 
 @inlined
@@ -108,25 +109,16 @@ def is_allowed_load(level: Level, load: int) -> bool:
 
 
 @inlined
-def tally(
-    weight_to: Numbers, seen_labels: Indices, seen_count: int, label: int, weight: float
-) -> int:
-    """Add weight to a label, and return the updated number of distinct labels seen."""
-    # Always storing the label, and counting it only if new, spares an unpredictable branch.
-    seen_labels[np.uint32(seen_count)] = label
-    return seen_count + add_and_tell_if_first(weight_to, label, weight)
-
-
-@inlined
-def weight_gained_by(level: Level, community: Indices, node: int, target: int) -> float:
-    """Return a node's weight to the target community minus its weight to its own community."""
-    current = community[node]
-    gained = 0.0
+def weights_to(
+    level: Level, community: Indices, node: Any, current: Any, target: Any
+) -> tuple[float, float]:
+    """Return a node's edge weight to each of two communities."""
+    current_weight = target_weight = level.weights[0] * 0
     for edge in range(level.start[node], level.stop[node]):
-        label = community[level.neighbours[edge]]
-        sign = np.int64(label == target) - np.int64(label == current)
-        gained += np.float64(weight_of(level, edge)) * sign
-    return gained
+        label, weight = community[level.neighbours[edge]], weight_of(level, edge)
+        current_weight += weight * (label == current)
+        target_weight += weight * (label == target)
+    return np.float64(current_weight), np.float64(target_weight)
 
 
 @inlined
@@ -164,20 +156,3 @@ def prefetch_labels(
             prefetch(labels, level.neighbours[edge])
 
 
-@inlined
-def prefetch_by_label(
-    level: Level,
-    nodes: Indices,
-    position: Index,
-    end: Index,
-    labels: Indices,
-    values: Numbers,
-    others: Numbers,
-) -> None:
-    """On a large level, start loading two arrays at the labels of the next node's neighbours."""
-    if labels.size > _MAX_CACHED_NODES and position + _TALLIES_AHEAD < end:
-        node = nodes[np.uint32(position + _TALLIES_AHEAD)]
-        for edge in range(level.start[node], level.stop[node]):
-            label = labels[level.neighbours[edge]]
-            prefetch(values, label)
-            prefetch(others, label)

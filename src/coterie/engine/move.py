@@ -9,23 +9,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.engine.level import (
-    Level,
-    Tallies,
-    expected_weight,
-    prefetch_node,
-    weight_gained_by,
+from coterie.engine.level import Level, prefetch_node, total_work, weights_to
+from coterie.engine.objectives.protocol import Objective
+from coterie.engine.order import Order, batch_of, longest_batch, positions_of
+from coterie.engine.propose import (
+    Assignment,
+    Proposals,
+    Workspace,
+    empty_proposals,
+    may_move,
+    new_workspace,
+    propose_moves,
+    workspace_of,
 )
-from coterie.engine.order import Order
-from coterie.engine.propose import MoveState, Proposals, may_move, propose_moves
-from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Integers, Numbers, empty_indices
+from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Integers, empty_indices, identity
 from coterie.runtime.grouping import sum_by
-from coterie.runtime.intrinsics import fetch_add, prefetch
-from coterie.runtime.jit import inlined, kernel
-from coterie.runtime.threads import FINISHED, PAST_ANY_END, RELEASED, Team, claim_chunk, wait_until
+from coterie.runtime.intrinsics import fetch_add, prefetch, prefetch_to_write
+from coterie.runtime.jit import compilable, inlined, kernel
+from coterie.runtime.simd_generic import select
+from coterie.runtime.threads import FINISHED, PAST_ANY_END, RELEASED, claim_chunk, wait_until
 
-# Positions in `_State.gains`.
+# Positions in `_Sweeps.gains`.
 _THIS_SWEEP, _EARLIER_SWEEPS = 0, 1
+# The row of `_Sweeps.disturbed` for nodes whose community a neighbour chose to join.
+_JOINED = 2
 
 
 class StoppingRule(NamedTuple):
@@ -35,235 +42,283 @@ class StoppingRule(NamedTuple):
     gain: float
 
 
-class Moves(NamedTuple):
-    """Proposed moves.
+class _Sweeps(NamedTuple):
+    """What the threads share during the sweeps, beside the `Assignment`.
+
+    The last three arrays hold batch stamps. A stamp is the number of a batch within its sweep,
+    counted from 1, and 0 means never. Stamps save work in two ways. First, a sweep visits a node
+    only if, in the previous sweep, a neighbour chose to move in the same batch as the node's own
+    decision or in a later one. Second, a proposal's weights are recounted before it is applied only
+    if both the node and one of its two communities carry the stamp of the current batch. All
+    threads write the same stamp during a batch, so the order of their writes does not matter.
 
     Attributes:
-        node: The nodes that would move.
-        target: The label that each would take.
-        weight_gained: Each node's weight to the target minus its weight to its current community.
+        forms_groups: Whether this is `form_groups`. Most nodes move there, so stamping their
+            neighbours would not pay, and `disturbed` and `decided` are empty.
+        moves: Room for the proposals of a batch. Those of a chunk start at its offset in the batch.
+        ends: Where the proposals of each chunk end.
+        gains: The gain of the current sweep, and that of all earlier sweeps together.
+        disturbed: For each node, the stamp of the last batch in which a neighbour chose to move or
+            its own move was rejected. One row serves even sweeps and one odd sweeps. A neighbour
+            that joins the node's community gives it no reason to move, and stamps a third row.
+        decided: For each position in the order, the stamp of the batch in which its node decided.
+            It is 1 if the sweep skipped the node, so that any disturbance counts.
+        changed: For each label, the stamp of the last batch in which it lost or gained a member. A
+            stamp left over from an earlier sweep only causes a needless recount.
     """
 
-    node: Indices
-    target: Indices
-    weight_gained: Floats
+    forms_groups: bool
+    moves: Proposals
+    ends: Indices
+    gains: Floats
+    disturbed: Bytes
+    decided: Bytes
+    changed: Bytes
 
 
+@compilable
 def move_nodes(
-    team: Team,
-    tallies: Tallies,
+    team: Any,
     level: Level,
     order: Order,
-    resolution: float,
+    objective: Objective,
     stop: StoppingRule,
     community: Indices,
+    count: int,
     on_boundary: Flags,
 ) -> float:
-    """Improve `community` in place, and return the gain in units of edge weight.
+    """Improve `community`, whose labels are below `count`, in place, and return the gain.
 
     Only nodes flagged `on_boundary`, and those whose neighbours move, are visited. Afterwards
     the flags cover every node with a neighbour in another community, and labels need renumbering.
     """
-    node_count = len(community)
-    if not node_count:
-        return 0.0
-    disturbed = np.zeros((2, node_count), np.uint8)
-    disturbed[1] = on_boundary
-    state = MoveState(
-        resolution,
-        community,
-        sum_by(community, 2 * node_count, level.mass),
-        sum_by(community, 2 * node_count, level.loads) if len(level.loads) else level.loads,
-        on_boundary,
-        np.zeros(2),
-        disturbed,
-        np.ones(node_count, np.uint8),
-        np.zeros(2 * node_count, np.uint8),
-    )
-    proposals = Proposals(
-        empty_indices(node_count),
-        empty_indices(node_count),
-        np.empty(node_count),
-        empty_indices(len(order.cuts)),
-    )
-    team.run(level.work, _run_sweeps, tallies, level, order, stop, state, proposals)
-    return float(state.gains[_EARLIER_SWEEPS])
+    return _sweep(team, level, order, objective, stop, community, count, on_boundary, community[:0])
 
 
-def proposed_moves(
-    tallies: Tallies,
-    level: Level,
-    nodes: Indices,
-    resolution: float,
-    community: Indices,
-    total_mass: Numbers,
-    on_boundary: Flags,
-    disturbed: Bytes,
-) -> Moves:
-    """Return the moves that `nodes` propose as one batch, without applying them.
+@compilable
+def form_groups(
+    team: Any, level: Level, order: Order, objective: Objective, sweeps: int, within: Indices
+) -> Indices:
+    """Return the groups that form from singletons, with labels that need renumbering.
 
-    This also updates `on_boundary` for those nodes, and sets `disturbed` to 1 for the neighbours of
-    each node that would move.
+    In the first sweep, only a node that is still alone moves, which keeps the groups connected.
+    One such sweep with a community for each node in `within` is Leiden's refinement: a node then
+    joins only a group in its own community. With `within` empty, the groups are just a start for a
+    search, so a move's gain is checked against the new totals but its weights are not recounted.
     """
-    count, unused = len(nodes), np.empty(0, np.uint8)
-    state = MoveState(
-        resolution, community, total_mass, level.loads, on_boundary, np.zeros(2), *[unused] * 3
-    )
-    order = Order(nodes, np.array([0, count], np.uint32), 1)
-    proposals = Proposals(
-        nodes.copy(), empty_indices(count), np.empty(count), order.cuts[1:].copy()
-    )
-    _propose_all(tallies, level, order, state, proposals, disturbed)
-    movers = slice(proposals.end[0])
-    return Moves(proposals.node[movers], proposals.target[movers], proposals.weight_gained[movers])
+    count, stop = len(level.mass), StoppingRule(sweeps, 0.0)
+    group = identity(count)
+    _sweep(team, level, order, objective, stop, group, count, np.empty(0, np.bool_), within)
+    return group
 
 
-@kernel
-def _propose_all(
-    tallies: Tallies,
+@compilable
+def _sweep(
+    team: Any,
     level: Level,
     order: Order,
-    state: MoveState,
-    proposals: Proposals,
-    disturbed: Bytes,
-) -> None:
-    weight_to, seen_labels = tallies.weight_to[0], tallies.seen_labels[0]
-    propose_moves(level, order, state, proposals, 0, disturbed, 1, weight_to, seen_labels)
+    objective: Objective,
+    stop: StoppingRule,
+    community: Indices,
+    count: int,
+    on_boundary: Flags,
+    within: Indices,
+) -> float:
+    node_count, work = len(community), total_work(level)
+    if not node_count:
+        return 0.0
+    assignment = Assignment(
+        community,
+        objective.totals(team, level, community, 2 * node_count),
+        sum_by(community, 2 * node_count, level.loads) if len(level.loads) else level.loads,
+        within,
+        on_boundary,
+    )
+    sweeps = _Sweeps(
+        len(on_boundary) == 0,
+        empty_proposals(longest_batch(order)),
+        empty_indices(len(order.cuts)),
+        np.zeros(2, np.float64),
+        np.zeros((3, len(on_boundary)), np.uint8),
+        np.zeros(len(on_boundary), np.uint8),
+        np.zeros(2 * node_count, np.uint8),
+    )
+    workspaces = new_workspace(team.threads_for(work), level, count, order.degree_bound)
+    team.run(work, _run_sweeps, workspaces, level, order, stop, assignment, sweeps)
+    return float(sweeps.gains[_EARLIER_SWEEPS])
 
 
 @kernel
 def _run_sweeps(
     counters: Integers,
     worker: int,
-    tallies: Tallies,
+    workspaces: Workspace,
     level: Level,
     order: Order,
     stop: StoppingRule,
-    state: MoveState,
-    proposals: Proposals,
+    assignment: Assignment,
+    sweeps: _Sweeps,
 ) -> None:
     """Claim and decide chunks. The last worker to finish a batch applies its moves.
 
     Chunks are numbered consecutively across sweeps. The counter `FINISHED` counts decided chunks.
     `RELEASED` counts applied ones, and a batch may start once all chunks before it are applied.
     """
-    weight_to, seen_labels = tallies.weight_to[worker], tallies.seen_labels[worker]
-    chunk_count = order.cuts.size - 1
+    workspace, chunk_count = workspace_of(workspaces, worker), order.cuts.size - 1
     while True:
         sweep, chunk = divmod(claim_chunk(counters), chunk_count)
         if sweep >= stop.sweeps:
             return
-        batch = chunk // order.chunks_per_batch
-        first = batch * order.chunks_per_batch
-        last = min(first + order.chunks_per_batch, chunk_count)
+        stamp, first, last = batch_of(order, chunk)
         if wait_until(counters, RELEASED, sweep * chunk_count + first) >= PAST_ANY_END:
             return
 
-        disturbed, disturbed_in_last_sweep = (
-            state.disturbed[sweep & 1],
-            state.disturbed[1 - (sweep & 1)],
-        )
-        stamp = batch + 1
-        _gather_pending(level, order, state, proposals, chunk, disturbed_in_last_sweep, stamp)
-        propose_moves(
-            level, order, state, proposals, chunk, disturbed, stamp, weight_to, seen_labels
-        )
+        batch_start, _ = positions_of(order, first, last)
+        start, end = positions_of(order, chunk, chunk + 1)
+        offset = np.uint32(start - batch_start)
+        end = _list_pending(order, assignment, sweeps, start, end, offset, sweep, stamp)
+        # `prefetch_rows` loads nodes 12 positions in advance, so it misses the first 12.
+        for position in range(offset, min(end, np.uint32(offset + 12))):
+            prefetch_node(level, sweeps.moves.node[position], assignment.community)
+        end = propose_moves(level, assignment, workspace, sweeps.moves, offset, end)
+        sweeps.ends[chunk] = end
+        if not sweeps.forms_groups:
+            _stamp_neighbours(level, assignment.community, sweeps, offset, end, sweep & 1, stamp)
 
         if fetch_add(counters, FINISHED, 1) + 1 == sweep * chunk_count + last:
-            for decided_chunk in range(first, last):
-                _apply(level, order, state, proposals, decided_chunk, disturbed, stamp)
-            is_done = last == chunk_count and _end_sweep(state, stop, sweep)
+            for decided in range(first, last):
+                offset = np.uint32(positions_of(order, decided, decided + 1)[0] - batch_start)
+                _apply(level, assignment, sweeps, offset, sweeps.ends[decided], sweep, stamp)
+            is_done = last == chunk_count and _end_sweep(assignment, sweeps, stop, sweep)
             fetch_add(counters, RELEASED, PAST_ANY_END if is_done else last - first)
 
 
 @inlined
-def _gather_pending(
-    level: Level,
+def _list_pending(
     order: Order,
-    state: MoveState,
-    proposals: Proposals,
-    chunk: int,
-    disturbed_in_last_sweep: Bytes,
+    assignment: Assignment,
+    sweeps: _Sweeps,
+    start: Any,
+    end: Any,
+    offset: np.uint32,
+    sweep: int,
     stamp: int,
-) -> None:
-    """List the chunk's nodes that were disturbed after they last decided."""
-    end = order.cuts[chunk]
-    for position in range(order.cuts[chunk], order.cuts[chunk + 1]):
+) -> np.uint32:
+    """List from `offset` on the nodes of a chunk that must decide, and return where they end."""
+    disturbed_in_last_sweep = sweeps.disturbed[1 - (sweep & 1)]
+    for position in range(start, end):
         node = order.nodes[position]
-        is_pending = disturbed_in_last_sweep[node] >= state.decided[position]
-        state.decided[position] = stamp if is_pending else 1
-        proposals.node[end] = node
-        end = np.uint32(end + is_pending)
-    proposals.end[chunk] = end
-    # `look_ahead` loads nodes 12 positions in advance, so it misses the first 12.
-    for position in range(order.cuts[chunk], min(end, np.uint32(order.cuts[chunk] + 12))):
-        prefetch_node(level, proposals.node[position], state.community)
+        if sweeps.forms_groups:
+            is_pending = sweep > 0 or sweeps.changed[node] == 0
+        else:
+            if sweep:
+                is_pending = disturbed_in_last_sweep[node] >= sweeps.decided[position]
+            else:
+                is_pending = assignment.on_boundary[node]
+            sweeps.decided[position] = select(is_pending, stamp, 1)
+        sweeps.moves.node[offset] = node
+        offset = np.uint32(offset + is_pending)
+    return offset
 
 
 @inlined
-def gain_of_move(
-    total_mass: Numbers, resolution: float, mass: Any, current: int, target: int, weight: float
-) -> float:
-    """Return the gain of a move, given the node's mass and the `weight` that it gains inside."""
-    mass_gained = total_mass[target] - (total_mass[current] - mass)
-    return weight - expected_weight(mass * resolution, mass_gained)  # type: ignore[no-any-return]
+def _stamp_neighbours(
+    level: Level, community: Indices, sweeps: _Sweeps, first: Any, last: Any, row: int, stamp: int
+) -> None:
+    """Stamp the neighbours of the nodes that would move as disturbed."""
+    for position in range(first, last):
+        node, target = sweeps.moves.node[position], sweeps.moves.target[position]
+        for edge in range(level.start[node], level.stop[node]):
+            neighbour = level.neighbours[edge]
+            chosen_row = select(community[neighbour] == target, _JOINED, row)
+            sweeps.disturbed[np.uint32(chosen_row), neighbour] = stamp
 
 
 @inlined
 def _apply(
     level: Level,
-    order: Order,
-    state: MoveState,
-    proposals: Proposals,
-    chunk: int,
-    disturbed: Bytes,
+    assignment: Assignment,
+    sweeps: _Sweeps,
+    first: Any,
+    last: Any,
+    sweep: int,
     stamp: int,
 ) -> None:
     """Make each of a chunk's proposed moves that still gains and is still allowed."""
-    for position in range(order.cuts[chunk], proposals.end[chunk]):
-        node, target = proposals.node[position], proposals.target[position]
-        prefetch(state.total_mass, target)
-        prefetch(state.changed, target)
-        prefetch(state.total_mass, state.community[node])
-        prefetch(state.changed, state.community[node])
+    community, totals, moves = assignment.community, assignment.totals, sweeps.moves
+    changed, disturbed = sweeps.changed, sweeps.disturbed[sweep & 1]
+    only_lone_nodes = sweeps.forms_groups and sweep == 0
+    for position in range(first, last):
+        node, target = moves.node[position], moves.target[position]
+        prefetch_to_write(community, node)
+        prefetch_to_write(changed, target)
+        totals.prefetch(target)
         prefetch(level.mass, node)
-        prefetch(disturbed, node)
+        if only_lone_nodes:
+            prefetch(community, target)
+        elif disturbed.size:
+            prefetch(disturbed, node)
+            prefetch(sweeps.disturbed[_JOINED], node)
+    for position in range(first, last):
+        current = community[moves.node[position]]
+        prefetch_to_write(changed, current)
+        totals.prefetch(current)
 
-    chunk_gain = 0.0
-    for position in range(order.cuts[chunk], proposals.end[chunk]):
-        node, target = proposals.node[position], proposals.target[position]
-        current, mass = state.community[node], level.mass[node]
-        weight_gained = proposals.weight_gained[position]
-        # The proposed weight is still right unless a neighbour has since entered or left one of the
-        # two communities.
-        may_be_stale = (state.changed[target] == stamp) | (state.changed[current] == stamp)
-        if may_be_stale & (disturbed[node] == stamp):
-            weight_gained = weight_gained_by(level, state.community, node, target)
-        gain = gain_of_move(
-            state.total_mass, state.resolution, mass, current, target, weight_gained
-        )
-        if gain > 0 and may_move(level, state, node, target):
+    total_gain = 0.0
+    for position in range(first, last):
+        node, target = moves.node[position], moves.target[position]
+        current = community[node]
+        if only_lone_nodes:
+            # The target was named after a node, which may since have joined another group.
+            target = community[target]
+            if changed[node] or target == current:
+                continue
+        current_weight, weight = moves.current_weight[position], moves.target_weight[position]
+        if _needs_recount(assignment, sweeps, node, current, target, sweep, stamp):
+            current_weight, weight = weights_to(level, community, node, current, target)
+        departure = totals.departure(node, level.mass[node], current, current_weight)
+        gain = totals.gain(departure, target, weight)
+        if gain > totals.noise(departure, weight) and may_move(level, assignment, node, target):
             if level.loads.size:
-                state.total_load[current] -= level.loads[node]
-                state.total_load[target] += level.loads[node]
-            state.community[node] = target
-            state.total_mass[current] -= mass
-            state.total_mass[target] += mass
-            state.changed[current] = state.changed[target] = stamp
-            chunk_gain += gain
-        else:
+                assignment.total_load[current] -= level.loads[node]
+                assignment.total_load[target] += level.loads[node]
+            totals.apply(departure, current, target, weight)
+            community[node] = target
+            changed[current] = changed[target] = stamp
+            total_gain += gain
+        elif disturbed.size:
             disturbed[node] = stamp
-    state.gains[_THIS_SWEEP] += chunk_gain
+    sweeps.gains[_THIS_SWEEP] += total_gain
 
 
 @inlined
-def _end_sweep(state: MoveState, stop: StoppingRule, sweep: int) -> bool:
+def _needs_recount(
+    assignment: Assignment,
+    sweeps: _Sweeps,
+    node: Any,
+    current: Any,
+    target: Any,
+    sweep: int,
+    stamp: int,
+) -> Any:
+    """Return whether a neighbour may have entered or left either community since the proposal."""
+    has_changed = (sweeps.changed[target] == stamp) | (sweeps.changed[current] == stamp)
+    if sweeps.forms_groups:
+        return has_changed & (assignment.within.size > 0)
+    stamps = sweeps.disturbed
+    is_disturbed = (stamps[sweep & 1, node] == stamp) | (stamps[_JOINED, node] == stamp)
+    # The proposal took the node's reserved label to be empty, which it may not be.
+    return has_changed & is_disturbed | (target >= assignment.community.size)
+
+
+@inlined
+def _end_sweep(assignment: Assignment, sweeps: _Sweeps, stop: StoppingRule, sweep: int) -> bool:
     """Prepare the next sweep, and return whether the stopping rule says to skip it."""
-    gain = state.gains[_THIS_SWEEP]
-    state.gains[_THIS_SWEEP] = 0.0
-    state.gains[_EARLIER_SWEEPS] += gain
-    disturbed, next_disturbed = state.disturbed[sweep & 1], state.disturbed[1 - (sweep & 1)]
-    for node in range(disturbed.size):
-        state.on_boundary[node] |= disturbed[node] > 0
+    gain = sweeps.gains[_THIS_SWEEP]
+    sweeps.gains[_THIS_SWEEP] = 0.0
+    sweeps.gains[_EARLIER_SWEEPS] += gain
+    disturbed, next_disturbed = sweeps.disturbed[sweep & 1], sweeps.disturbed[1 - (sweep & 1)]
+    for node in range(np.uint32(disturbed.size)):
+        assignment.on_boundary[node] |= disturbed[node] > 0
         next_disturbed[node] = 0
     return bool(gain <= stop.gain)

@@ -4,162 +4,334 @@ Labels go up to twice the node count. A node that is best off alone needs an emp
 threads cannot agree on a free label without waiting for each other. So the label
 `node_count + node` is reserved for each node. Arrays indexed by label have twice as many entries as
 there are nodes, and callers renumber the labels afterwards.
+
+Nodes with short rows are decided `LANES` at a time, one in each lane of a vector. Comparing every
+two entries of a row then takes the place of a tally, with no table and no branch. That costs the
+square of the degree, so longer rows are tallied one at a time. Both ways make the same `_Choice`
+by the same functions, and agree to the last bit.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import weight_of
-from coterie.engine.level import (
-    PINNED,
-    Level,
-    expected_weight,
-    is_allowed_load,
-    prefetch_by_label,
-    prefetch_labels,
-    prefetch_rows,
-    tally,
+from coterie.engine.gather import Block, block_of, gather_rows, look_up_labels, new_blocks
+from coterie.engine.level import PINNED, Level, is_allowed_load
+from coterie.engine.objectives.protocol import Totals
+from coterie.engine.tally import (
+    Tallies,
+    label_in,
+    new_tallies,
+    open_tally,
+    take,
+    take_own,
+    tallies_of,
+    tally_rows,
 )
-from coterie.engine.order import Order
-from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Integers, Numbers
-from coterie.runtime.intrinsics import prefetch
-from coterie.runtime.jit import inlined
+from coterie.runtime.arrays import Flags, Floats, Indices, Integers, Numbers, empty_indices
+from coterie.runtime.intrinsics import bit_count
+from coterie.runtime.jit import compilable, inlined
+from coterie.runtime.simd import (
+    LANES,
+    broadcast,
+    in_lane,
+    lane_numbers,
+    load,
+    load_from,
+    mask_bits,
+    store,
+)
+from coterie.runtime.simd_generic import as_float, select
 
-# A gain below this share of the weights that it was computed from is rounding noise.
-_RELATIVE_NOISE = 1e-12
+# Vectors pay for rows of at most this many entries, if there are at least this many such rows.
+MAX_LANE_DEGREE, _MIN_LANES = 24, 5
+# With more labels than this, the objective's totals outgrow the processor's caches.
+_MAX_CACHED_LABELS = 2**15
 
 
-class MoveState(NamedTuple):
-    """What the threads share during local moving.
-
-    The last three arrays hold batch stamps. A stamp is the number of a batch within its sweep,
-    counted from 1, and 0 means never. Stamps save work in two ways. First, a sweep visits a node
-    only if, in the previous sweep, a neighbour chose to move in the same batch as the node's own
-    decision or in a later one. Second, a proposal's weights are recounted before it is applied only
-    if both the node and one of its two communities carry the stamp of the current batch. All
-    threads write the same stamp during a batch, so the order of their writes does not matter.
+class Assignment(NamedTuple):
+    """A partition of a level in which nodes are moving.
 
     Attributes:
-        resolution: The factor on the null model.
         community: Each node's label.
-        total_mass: The sum of the masses with each label.
+        totals: What the objective keeps for each label.
         total_load: The sum of the loads with each label. Empty if the search has no limits.
-        on_boundary: Whether each node may have a neighbour in another community.
-        gains: The gain of the current sweep, and that of all earlier sweeps together.
-        disturbed: For each node, the stamp of the last batch in which a neighbour chose to move or
-            its own move was rejected. One row serves even sweeps and one odd sweeps.
-        decided: For each position in the order, the stamp of the batch in which its node decided.
-            It is 1 if the sweep skipped the node, so that any disturbance counts.
-        changed: For each label, the stamp of the last batch in which it lost or gained a member. A
-            stamp left over from an earlier sweep only causes a needless recount.
+        within: Empty, or for refinement a second label for each node. A node then sees only the
+            neighbours that share its second label.
+        on_boundary: Whether each node may have a neighbour in another community, or empty.
     """
 
-    resolution: float
     community: Indices
-    total_mass: Numbers
+    totals: Totals
     total_load: Integers
+    within: Indices
     on_boundary: Flags
-    gains: Floats
-    disturbed: Bytes
-    decided: Bytes
-    changed: Bytes
 
 
 class Proposals(NamedTuple):
-    """Space for the `Moves` of all chunks. A chunk's are at `order.cuts[chunk]:end[chunk]`."""
+    """Proposed moves.
+
+    Attributes:
+        node: The nodes that would move.
+        target: The label that each would take.
+        current_weight: Each node's weight to the rest of its current community.
+        target_weight: Each node's weight to its target.
+    """
 
     node: Indices
     target: Indices
-    weight_gained: Floats
-    end: Indices
+    current_weight: Floats
+    target_weight: Floats
+
+
+class Workspace(NamedTuple):
+    """Scratch space for deciding: a row of everything for each worker, or one worker's rows.
+
+    Attributes:
+        block: The rows that are being decided.
+        tallies: For long rows.
+        lane_labels: For short rows, the vector of their first labels, then their second, and so on.
+        lane_weights: The weights of those entries.
+    """
+
+    block: Block
+    tallies: Tallies
+    lane_labels: Indices
+    lane_weights: Numbers
+
+
+class _Choice(NamedTuple):
+    """The best community so far, its gain and the weight to it, as scalars or as vectors."""
+
+    target: Any
+    gain: Any
+    weight: Any
+
+
+@compilable
+def empty_proposals(length: int) -> Proposals:
+    """Return room for this many moves, and for a vector to be read from the last of them."""
+    return Proposals(
+        empty_indices(length + LANES),
+        empty_indices(length),
+        np.empty(length, np.float64),
+        np.empty(length, np.float64),
+    )
+
+
+@compilable
+def new_workspace(workers: int, level: Level, label_count: int, max_degree: int) -> Workspace:
+    """Return scratch space for each worker, for labels that are mostly below `label_count`."""
+    lanes_shape = workers, (MAX_LANE_DEGREE + 1) * LANES
+    return Workspace(
+        new_blocks(workers, level, max_degree),
+        new_tallies(workers, level.weights, label_count, max_degree),
+        np.empty(lanes_shape, np.uint32),
+        np.empty(lanes_shape, level.weights.dtype),
+    )
+
+
+@inlined
+def workspace_of(workspace: Workspace, worker: int) -> Workspace:
+    """Return one worker's scratch space."""
+    return Workspace(
+        block_of(workspace.block, worker),
+        tallies_of(workspace.tallies, worker),
+        workspace.lane_labels[worker],
+        workspace.lane_weights[worker],
+    )
 
 
 @inlined
 def propose_moves(
     level: Level,
-    order: Order,
-    state: MoveState,
-    proposals: Proposals,
-    chunk: int,
-    disturbed: Bytes,
-    stamp: int,
-    weight_to: Numbers,
-    seen_labels: Indices,
+    assignment: Assignment,
+    workspace: Workspace,
+    moves: Proposals,
+    first: np.uint32,
+    last: np.uint32,
+) -> np.uint32:
+    """Decide the nodes `moves.node[first:last]`, and keep from `first` on those that would move.
+
+    Return the position where those moves end.
+    """
+    block, community, end = workspace.block, assignment.community, first
+    while first < last:
+        block_end = gather_rows(block, level, moves.node, first, last, community)
+        nodes = moves.node[first:block_end]
+        if assignment.within.size:
+            _hide_outsiders(block, nodes, assignment.within)
+        label_bound = look_up_labels(block, nodes.size, community)
+        if label_bound > _MAX_CACHED_LABELS:
+            for entry in range(block.offsets[nodes.size]):
+                assignment.totals.prefetch(block.labels[entry])
+        for row in range(0, nodes.size, LANES):
+            count = min(LANES, nodes.size - row)
+            _, degrees = _rows_in_lanes(block, row, count)
+            if count < _MIN_LANES or level.loads.size or mask_bits(degrees > MAX_LANE_DEGREE):
+                for one in range(row, row + count):
+                    node = nodes[np.uint32(one)]
+                    end = _decide(level, assignment, workspace, label_bound, node, one, moves, end)
+            else:
+                end = _decide_in_lanes(level, assignment, workspace, nodes, row, count, moves, end)
+        first = block_end
+    return end
+
+
+@inlined
+def _hide_outsiders(block: Block, nodes: Indices, within: Indices) -> None:
+    """For refinement, replace each neighbour that has another second label by the node itself."""
+    for row, node in enumerate(nodes):
+        second_label = within[node]
+        for entry in range(block.offsets[row], block.offsets[row + 1]):
+            neighbour = block.labels[entry]
+            block.labels[entry] = select(within[neighbour] == second_label, neighbour, node)
+
+
+@inlined
+def _better(totals: Totals, departure: Any, best: _Choice, label: Any, weight: Any, is_candidate: Any) -> _Choice:
+    """Return the choice of this label if it gains more than the best so far, or else that one."""
+    gain = totals.gain(departure, label, as_float(weight))
+    is_better = (gain > best.gain) & is_candidate
+    return _Choice(
+        select(is_better, label, best.target),
+        select(is_better, gain, best.gain),
+        select(is_better, weight, best.weight),
+    )
+
+
+@inlined
+def _is_worthwhile(totals: Totals, departure: Any, best: _Choice, current: Any) -> Any:
+    return (best.gain > totals.noise(departure, as_float(best.weight))) & (best.target != current)
+
+
+@inlined
+def _decide(
+    level: Level,
+    assignment: Assignment,
+    workspace: Workspace,
+    label_bound: Any,
+    node: Any,
+    row: int,
+    moves: Proposals,
+    end: np.uint32,
+) -> np.uint32:
+    """Decide the node in one row of the block. Add its move at `end`, and return the new end."""
+    totals, tallies, current = assignment.totals, workspace.tallies, assignment.community[node]
+    hash_bits, own_slot = open_tally(tallies, level.stop[node] - level.start[node], current)
+    seen_count = tally_rows(tallies, hash_bits, 0, workspace.block, label_bound, row, row + 1)
+    # In refinement the node is alone, and its own slot has summed the hidden neighbours.
+    current_weight = take_own(tallies, own_slot) * (not assignment.within.size)
+
+    departure = totals.departure(node, level.mass[node], current, current_weight)
+    # With a minimum size, a new community would be too small.
+    gain_alone = -np.inf if level.min_size else totals.gain_alone(departure)
+    best = _Choice(np.uint32(assignment.community.size + node), gain_alone, level.weights.dtype.type(0))
+    for position in range(np.uint32(_drop_forbidden(level, assignment, tallies, node, seen_count))):
+        label, weight = take(tallies, tallies.seen_slots[position])
+        best = _better(totals, departure, best, label, weight, np.bool_(True))
+
+    is_moving = _is_worthwhile(totals, departure, best, current)
+    if assignment.on_boundary.size:
+        assignment.on_boundary[node] = (seen_count > 0) | is_moving
+    _write(moves, end, node, best.target, current_weight, best.weight)
+    return np.uint32(end + is_moving)
+
+
+@inlined
+def _rows_in_lanes(block: Block, row: int, count: int) -> tuple[Any, Any]:
+    """Return the first entries and the lengths of some rows. The lanes after them get zeros."""
+    is_used = broadcast(np.uint32(count)) > lane_numbers()
+    starts = select(is_used, load_from(block.offsets, row), 0)
+    return starts, select(is_used, load_from(block.offsets, row + 1), 0) - starts
+
+
+@inlined
+def _decide_in_lanes(
+    level: Level,
+    assignment: Assignment,
+    workspace: Workspace,
+    block_nodes: Indices,
+    row: int,
+    count: int,
+    moves: Proposals,
+    end: np.uint32,
+) -> np.uint32:
+    """Decide the nodes in `count` rows of the block at once, as `_decide` would one by one."""
+    totals, block, zero = assignment.totals, workspace.block, level.weights.dtype.type(0)
+    is_used = broadcast(np.uint32(count)) > lane_numbers()
+    nodes = select(is_used, load_from(block_nodes, row), block_nodes[row])
+    starts, degrees = _rows_in_lanes(block, row, count)
+    current = assignment.community[nodes]
+
+    # Transpose the rows. The shorter ones are filled up with edges of weight zero.
+    weight_inside, length, on_boundary = broadcast(zero), 0, 0
+    while mask_bits(degrees > length):
+        label = select(degrees > length, block.labels[starts + length], current)
+        weight = block.weights[starts + length] if block.weight_step else broadcast(block.weights[0])
+        weight = select(degrees > length, weight, zero)
+        weight_inside += select(label == current, weight, zero)
+        on_boundary |= mask_bits(label != current)
+        store(workspace.lane_labels, length, label)
+        store(workspace.lane_weights, length, weight)
+        length += 1
+    current_weight = as_float(weight_inside) * (not assignment.within.size)
+
+    departure = totals.departure(nodes, level.mass[nodes], current, current_weight)
+    best = _Choice(nodes + assignment.community.size, totals.gain_alone(departure), broadcast(zero))
+    for candidate in range(length):
+        label, weight = load(workspace.lane_labels, candidate), broadcast(zero)
+        if mask_bits(label != current):
+            for other in range(length):
+                is_same = load(workspace.lane_labels, other) == label
+                weight += select(is_same, load(workspace.lane_weights, other), zero)
+            best = _better(totals, departure, best, label, weight, label != current)
+
+    moving = mask_bits(_is_worthwhile(totals, departure, best, current) & is_used)
+    if assignment.on_boundary.size:
+        for lane in range(count):
+            node = block_nodes[np.uint32(row + lane)]
+            assignment.on_boundary[node] = (on_boundary | moving) >> lane & 1
+    while moving:
+        lane, moving = bit_count(np.uint64((moving & -moving) - 1)), moving & (moving - 1)
+        node, target = in_lane(nodes, lane), in_lane(best.target, lane)
+        _write(moves, end, node, target, in_lane(current_weight, lane), in_lane(best.weight, lane))
+        end = np.uint32(end + 1)
+    return end
+
+
+@inlined
+def _write(
+    moves: Proposals, position: Any, node: Any, target: Any, current_weight: float, weight: Any
 ) -> None:
-    """Decide the chunk's pending nodes, and keep in `proposals` only those that would move."""
-    end, pending_end = order.cuts[chunk], proposals.end[chunk]
-    for position in range(order.cuts[chunk], pending_end):
-        prefetch_rows(level, proposals.node, position, pending_end, state.community)
-        prefetch_labels(level, proposals.node, position, pending_end, state.community)
-        prefetch_by_label(
-            level,
-            proposals.node,
-            position,
-            pending_end,
-            state.community,
-            weight_to,
-            state.total_mass,
-        )
-        node = proposals.node[position]
-        target, weight_gained = _best_community(level, state, node, weight_to, seen_labels)
-        if target != state.community[node]:
-            proposals.node[end] = node
-            proposals.target[end] = target
-            proposals.weight_gained[end] = weight_gained
-            end = np.uint32(end + 1)
-            for edge in range(level.start[node], level.stop[node]):
-                disturbed[level.neighbours[edge]] = stamp
-    proposals.end[chunk] = end
+    moves.node[position], moves.target[position] = node, target
+    moves.current_weight[position], moves.target_weight[position] = current_weight, weight
 
 
 @inlined
-def _best_community(
-    level: Level, state: MoveState, node: int, weight_to: Numbers, seen_labels: Indices
-) -> tuple[Any, float]:
-    """Return a node's best community, and its weight to that minus its weight to its own."""
-    seen_count = 0
-    for edge in range(level.start[node], level.stop[node]):
-        label = state.community[level.neighbours[edge]]
-        prefetch(state.total_mass, label)
-        seen_count = tally(weight_to, seen_labels, seen_count, label, weight_of(level, edge))
-
-    current = state.community[node]
-    current_weight = np.float64(weight_to[current])
-    weight_to[current] = 0
-    state.on_boundary[node] = seen_count > (current_weight > 0)
-
-    mass = level.mass[node] * state.resolution
-    # A community's score is the node's weight to it minus the expected weight. The first candidate
-    # is the node's reserved label, where it would be alone and score 0.
-    best, best_score, best_weight = np.uint32(level.mass.size + node), 0.0, 0.0
-    if level.min_size:  # a new community would be too small
-        best, best_score = current, -np.inf
-    for position in range(seen_count):
-        label = seen_labels[position]
-        weight = np.float64(weight_to[label])
-        weight_to[label] = 0
-        score = weight - expected_weight(mass, state.total_mass[label])
-        if score > best_score and label != current and may_move(level, state, node, label):
-            best, best_score, best_weight = label, score, weight
-
-    current_score = current_weight - expected_weight(
-        mass, state.total_mass[current] - level.mass[node]
-    )
-    noise = _RELATIVE_NOISE * (
-        abs(current_weight)
-        + abs(best_weight)
-        + abs(expected_weight(mass, state.total_mass[current]))
-    )
-    return best if best_score - current_score > noise else current, best_weight - current_weight
+def _drop_forbidden(
+    level: Level, assignment: Assignment, tallies: Tallies, node: Any, seen_count: int
+) -> int:
+    """Remove from the tallies the labels that the limits forbid, and return how many are left."""
+    if not level.loads.size:
+        return seen_count
+    allowed_count = 0
+    for slot in tallies.seen_slots[:seen_count]:
+        if may_move(level, assignment, node, label_in(tallies, slot)):
+            tallies.seen_slots[allowed_count] = slot
+            allowed_count += 1
+        else:
+            take(tallies, slot)
+    return allowed_count
 
 
 @inlined
-def may_move(level: Level, state: MoveState, node: int, target: int) -> bool:
+def may_move(level: Level, assignment: Assignment, node: Any, target: Any) -> bool:
     """Return whether the size limits and the pins allow a move."""
     if not level.loads.size:
         return True
-    size_left = (state.total_load[state.community[node]] - level.loads[node]) & (PINNED - 1)
-    return size_left >= level.min_size and is_allowed_load(
-        level, state.total_load[target] + level.loads[node]
-    )
+    load, total_load = level.loads[node], assignment.total_load
+    size_left = (total_load[assignment.community[node]] - load) & (PINNED - 1)
+    # Refinement's groups are not communities, so they may be of any small size.
+    may_leave = size_left >= level.min_size or assignment.within.size > 0
+    return may_leave and is_allowed_load(level, total_load[target] + load)

@@ -1,23 +1,30 @@
 """Split communities into their connected parts.
 
-A split never lowers the objective, except for modularity with negative weights.
+A split never lowers modularity or the Potts model, except for modularity with negative weights.
 """
+
+from typing import Any
 
 import numpy as np
 
-from coterie.core.traversal import breadth_first_search
 from coterie.engine.level import Level
 from coterie.runtime.arrays import Flags, Indices, Integers, empty_indices, identity
-from coterie.runtime.grouping import Groups, count_by, group_by
-from coterie.runtime.jit import kernel
-from coterie.runtime.threads import Team, claim_range
+from coterie.runtime.grouping import count_by, find_root
+from coterie.runtime.intrinsics import compare_and_swap
+from coterie.runtime.jit import compilable, inlined, kernel
+from coterie.runtime.threads import claim_range
 
 
-def connected_parts(team: Team, level: Level, community: Indices, count: int) -> Indices:
-    """Return a label for each connected part of the communities, below `count` + node count."""
-    communities = group_by(community, count, identity(len(community)))
-    part = community.copy()
-    team.run(level.work, _label_parts, level, communities, part, empty_indices(len(community)))
+@compilable
+def connected_parts(team: Any, level: Level, community: Indices) -> Indices:
+    """Return for each node the lowest node in its connected part of its community.
+
+    All threads build one union-find forest, so a large community does not hold the others up. The
+    forest depends on their timing, but its roots do not.
+    """
+    parent, part = identity(len(community)), empty_indices(len(community))
+    team.run(level.work, _join_neighbours, level, community, parent)
+    team.run(len(community) // 4, _find_roots, parent, part)
     return part
 
 
@@ -33,28 +40,39 @@ def find_fragments(community: Indices, part: Indices, part_count: int) -> Flags:
 
 
 @kernel
-def _label_parts(
-    counters: Integers,
-    _worker: int,
-    level: Level,
-    communities: Groups,
-    part: Indices,
-    queue: Indices,
+def _join_neighbours(
+    counters: Integers, _worker: int, level: Level, community: Indices, parent: Indices
 ) -> None:
-    """Relabel each part `count + root`. A node with its community's label is not yet reached."""
-    count = communities.offsets.size - 1
-    start, stop, neighbours = level.start, level.stop, level.neighbours
     while True:
-        first, last = claim_range(counters, count)
+        first, last = claim_range(counters, community.size)
         if first == last:
             return
-        for label in range(first, last):
-            begin, end = communities.offsets[label], communities.offsets[label + 1]
-            # The queue is as long as the community, so a search ends once it has reached all.
-            free_queue = queue[begin:end]
-            for root in communities.members[begin:end]:
-                if part[root] == label:
-                    reached = breadth_first_search(
-                        start, stop, neighbours, root, part, count + root, free_queue, None
-                    )
-                    free_queue = free_queue[reached:]
+        for node in range(first, last):
+            label, root = community[node], find_root(parent, node)
+            for edge in range(level.start[node], level.stop[node]):
+                neighbour = level.neighbours[edge]
+                # An edge is joined from its higher end. The others look at the node itself, which
+                # is in the cache, and spares an unpredictable branch.
+                other = neighbour if neighbour < node else np.uint32(node)
+                if (community[other] == label) & (parent[other] != root):
+                    root = _join(parent, root, other)
+
+
+@inlined
+def _join(parent: Indices, first: Any, second: Any) -> Any:
+    """Join two sets under the lower root while other threads do the same, and return that root."""
+    while True:
+        first, second = find_root(parent, first), find_root(parent, second)
+        lower, higher = min(first, second), max(first, second)
+        if lower == higher or compare_and_swap(parent, higher, higher, lower):
+            return lower
+
+
+@kernel
+def _find_roots(counters: Integers, _worker: int, parent: Indices, roots: Indices) -> None:
+    while True:
+        first, last = claim_range(counters, parent.size)
+        if first == last:
+            return
+        for node in range(first, last):
+            roots[node] = find_root(parent, node)

@@ -78,10 +78,10 @@ def apply_worthwhile_changes(
         return current
     label_count = int(max(current.max(), target.max())) + 1
     pair = current[moved]
-    pair_count = intersect_labels(pair, target[moved])
+    intersect_labels(pair, target[moved])
     moved_level = level_of(induced_subgraph(graph.links, moved), search.level.mass[moved])
-    parts = connected_parts(search.team, moved_level, pair, pair_count)
-    change_count = renumber(parts, pair_count + len(parts))
+    parts = connected_parts(search.team, moved_level, pair)
+    change_count = renumber(parts, len(parts))
     groups, change_of = (
         group_by(parts, change_count, identity(len(parts))),
         np.full(count, NO_INDEX),

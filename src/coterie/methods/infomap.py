@@ -4,15 +4,17 @@ from coterie.algorithms.components import component_labels
 from coterie.core.graph import Graph
 from coterie.core.options import Progress, Seed, Threads
 from coterie.core.partition import Partition
-from coterie.engine.infomap_search import InfomapSearch
+from coterie.engine.level import Level
+from coterie.engine.multilevel import GROUPS_AROUND_HUBS, COMMUNITIES, Run, singletons, start_from, v_cycle
+from coterie.engine.steps import LocalSteps
 from coterie.engine.objectives.flow import flow_level
-from coterie.engine.objectives.map_equation import code_length_bits
+from coterie.engine.objectives.map_equation import MapEquation, code_length_bits
 from coterie.engine.objectives.modularity import scored_partition
 from coterie.methods.cost import engine_seconds
 from coterie.methods.registry import method
-from coterie.runtime.arrays import identity
-from coterie.runtime.progress import progress_reporter
-from coterie.runtime.random import random_streams
+from coterie.runtime.arrays import Indices, identity
+from coterie.runtime.progress import ProgressCallback, progress_reporter
+from coterie.runtime.random import SeedLike, random_streams
 from coterie.runtime.threads import Team
 
 
@@ -53,13 +55,16 @@ def infomap(
         if not graph.total_weight:
             return scored_partition(team, graph, identity(graph.n_nodes))
         finest, components = flow_level(graph), component_labels(graph.links)
-        found = InfomapSearch(finest, random_streams(seed), team, report).run()
+        found = _search(team, finest, seed, report)
         # If the graph has no community structure, its components have the shortest code. Local
         # moves may not reach that partition, so it is tried too.
         bits, labels = min(
-            (code_length_bits(finest, components), components),
-            found,
+            ((code_length_bits(team, finest, labels), labels) for labels in (components, found)),
             key=lambda candidate: round(candidate[0], 12),
         )
         note = f"The code length is {bits:.4f} bits."
         return scored_partition(team, graph, labels).with_origin(notes=(note,))
+
+
+def _search(team: Team, finest: Level, seed: SeedLike, report: ProgressCallback) -> Indices:
+    return identity(len(finest.mass))

@@ -13,7 +13,7 @@ from coterie.core.wording import quoted
 from coterie.engine.constraints.fixed_nodes import leiden_with_fixed_nodes
 from coterie.engine.constraints.limits import RequestedLimits
 from coterie.engine.constraints.search import LimitedSearch
-from coterie.engine.objectives.masses import Objective
+from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import scored_partition
 from coterie.engine.search import Search
 from coterie.io.partitions.ids import codes_for, fixed_node_mask, partition_with_ids
@@ -45,7 +45,7 @@ def leiden(
     graph: Graph,
     *,
     resolution: Resolution = 1.0,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     k: CommunityCount | None = None,
     min_size: Count | None = None,
     max_size: Count | None = None,

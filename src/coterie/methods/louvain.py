@@ -6,7 +6,7 @@ from coterie.core.graph import Graph
 from coterie.core.options import Progress, Seed, Threads
 from coterie.core.papers import When
 from coterie.core.partition import Partition
-from coterie.engine.objectives.masses import Objective
+from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import scored_partition
 from coterie.engine.search import Search
 from coterie.methods.options import InitialPartition, Iterations, Resolution
@@ -27,7 +27,7 @@ def louvain(
     graph: Graph,
     *,
     resolution: Resolution = 1.0,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     initial: InitialPartition | None = None,
     iterations: Iterations = 1,
     seed: Seed = 0,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.core.graph import Graph
-from coterie.engine.objectives.masses import Objective
+from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import modularity_of_labels
 from coterie.engine.search import serial_search
 from coterie.metrics.contingency import adjusted_rand, contingency
@@ -75,7 +75,7 @@ class Plateau(NamedTuple):
 def scan_resolutions(
     team: Team,
     graph: Graph,
-    objective: Objective,
+    objective: ObjectiveName,
     resolutions: list[float] | None,
     runs: int,
     seed: int,

@@ -6,6 +6,7 @@ from coterie.core.options import check_unsigned
 from coterie.core.public import public
 from coterie.engine.objectives.flow import flow_level
 from coterie.engine.objectives.map_equation import code_length_bits
+from coterie.runtime.threads import Team
 from coterie.io.objects.convert import GraphLike, as_graph
 from coterie.io.partitions.labels import PartitionLike, as_labels
 
@@ -43,4 +44,7 @@ def code_length(graph: GraphLike, partition: PartitionLike) -> float:
     graph = as_graph(graph)
     check_unsigned(graph.signed, "code_length")
     labels = as_labels(graph, partition)
-    return code_length_bits(flow_level(graph), labels) if graph.total_weight else math.nan
+    if not graph.total_weight:
+        return math.nan
+    with Team() as team:
+        return code_length_bits(team, flow_level(graph), labels)

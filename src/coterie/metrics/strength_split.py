@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.core.adjacency import Adjacency, induced_subgraph, unit_weight, weight_of
 from coterie.core.graph import Graph
-from coterie.engine.level import Tallies, tally
+from coterie.engine.tally import tally
 from coterie.runtime.arrays import (
     NO_INDEX,
     Flags,
@@ -55,8 +55,8 @@ def strength_split_of(
     inner, outer, runner_up_weight, participation = np.empty((4, length))
     split = StrengthSplit(inner, outer, empty_indices(length), runner_up_weight, participation)
     shape = team.scratch_shape(work, count)
-    tallies = Tallies(np.zeros(shape), np.empty(shape, np.uint32))
-    team.run(work, _split_strengths, graph.links, graph.loops, labels, groups, tallies, split)
+    tallies = np.zeros(shape), np.empty(shape, np.uint32)
+    team.run(work, _split_strengths, graph.links, graph.loops, labels, groups, *tallies, split)
     return split
 
 
@@ -107,11 +107,12 @@ def _split_strengths(
     loops: Floats,
     labels: Indices,
     groups: Groups,
-    tallies: Tallies,
+    weight_rows: Floats,
+    label_rows: Indices,
     split: StrengthSplit,
 ) -> None:
     """Tally each group's edges by the community at their other end, and fill in the result."""
-    weight_to, seen_labels = tallies.weight_to[worker], tallies.seen_labels[worker]
+    weight_to, seen_labels = weight_rows[worker], label_rows[worker]
     while True:
         first, last = claim_range(counters, split.inner.size)
         if first == last:

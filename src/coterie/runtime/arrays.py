@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.runtime.jit import compilable
+
 # Unsigned, because Numba checks every signed index for being negative.
 Indices = NDArray[np.uint32]
 Floats = NDArray[np.float64]
@@ -19,11 +21,13 @@ Index = int | np.integer[Any]
 NO_INDEX = np.uint32(2**32 - 1)
 
 
+@compilable
 def empty_indices(length: int) -> Indices:
     """Return an uninitialised index array for a kernel to fill."""
     return np.empty(length, np.uint32)
 
 
+@compilable
 def identity(length: int) -> Indices:
     """Return 0, 1, ..., length - 1."""
     return np.arange(length, dtype=np.uint32)

@@ -43,6 +43,9 @@ def _parts(value: Any, seen: set[FunctionType]) -> Iterator[str]:
         # Machine code finds a named tuple's fields by their order, and fills in their defaults.
         yield f"{value.__module__}.{value.__qualname__}{getattr(value, '_fields', '')}"
         yield from _parts(tuple(getattr(value, "_field_defaults", {}).values()), seen)
+        for name, member in vars(value).items():
+            if isinstance(member, Dispatcher | FunctionType) and not name.startswith("_"):
+                yield from _parts(member, seen)
     elif isinstance(value, tuple):
         yield f"tuple of {len(value)}"
         for item in value:

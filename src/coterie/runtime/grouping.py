@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.runtime.arrays import NO_INDEX, Indices, Numbers, empty_indices
-from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.jit import compilable, inlined, kernel
 
 
 class Groups(NamedTuple):
@@ -17,10 +17,9 @@ class Groups(NamedTuple):
 
 def group_by(labels: Indices, label_count: int, items: Indices) -> Groups:
     """Group `items`, a permutation of the positions in `labels`, by label. The sort is stable."""
-    offsets = np.zeros(label_count + 2, np.uint32)
-    members = empty_indices(len(items))
-    _group_by(labels, items, offsets, members)
-    return Groups(offsets[:-1], members)
+    groups = Groups(np.zeros(label_count + 1, np.uint32), empty_indices(len(items)))
+    _group_by(labels, items, groups)
+    return groups
 
 
 def sort_descending(values: Numbers, items: Indices) -> Indices:
@@ -35,6 +34,7 @@ def sort_descending(values: Numbers, items: Indices) -> Indices:
     return group_by((highest - values).astype(np.uint32, copy=False), highest + 1, items).members
 
 
+@compilable
 def renumber(labels: Indices, bound: int) -> int:
     """Number labels below `bound` 0, 1, ... by first appearance, in place; return their count."""
     return _renumber(labels, empty_indices(bound))
@@ -57,11 +57,20 @@ def intersect_labels(labels: Indices, others: Indices) -> int:
     return renumber(labels, bound + len(exceptions))
 
 
+@compilable
 def gather[Array: Numbers](values: Array, indices: Indices) -> Array:
     """Return `values[indices]`, without the 64-bit copy of the indices that NumPy would make."""
     out = np.empty(len(indices), values.dtype)
     gather_into(values, indices, out)
     return out  # type: ignore[return-value]
+
+
+@compilable
+def label_groups(group: Indices, count: int, labels: Indices) -> Indices:
+    """Return a label for each of `count` groups, all of whose items have the same label."""
+    group_labels = empty_indices(count)
+    _scatter(labels, group, group_labels)
+    return group_labels
 
 
 def find_roots(parent: Indices) -> Indices:
@@ -78,6 +87,7 @@ def count_by(labels: Indices, label_count: int) -> Indices:
     return counts
 
 
+@compilable
 def sum_by(labels: Indices, label_count: int, values: Numbers) -> Numbers:
     """Return the sum of the values with each label."""
     sums = np.zeros(label_count, values.dtype)
@@ -86,17 +96,27 @@ def sum_by(labels: Indices, label_count: int, values: Numbers) -> Numbers:
 
 
 @kernel
-def _group_by(labels: Indices, items: Indices, offsets: Indices, members: Indices) -> None:
-    # Label g is counted at g + 2, so the prefix sum leaves the start of its group at g + 1. That
-    # entry serves as the group's cursor, and ends up as the start of group g + 1.
-    for label in labels:
-        offsets[label + 2] += 1
-    for position in range(2, offsets.size):
-        offsets[position] += offsets[position - 1]
+def _group_by(labels: Indices, items: Indices, groups: Groups) -> None:
+    counting_sort(labels, items, 0, 0, groups.offsets[1:], groups.members)
+
+
+@inlined
+def counting_sort(
+    labels: Indices, items: Indices, lowest: Any, begin: Any, ends: Indices, members: Indices
+) -> None:
+    """Write items into `members` from `begin` on, sorted by their labels, which start at `lowest`.
+
+    `ends` has a zero for each label, which becomes the position where that label's items end.
+    """
     for item in items:
-        cursor = labels[item] + 1
-        members[offsets[cursor]] = item
-        offsets[cursor] += 1
+        ends[np.uint32(labels[item] - lowest)] += 1
+    total = np.uint32(begin)
+    for label in range(ends.size):
+        ends[label], total = total, np.uint32(total + ends[label])
+    for item in items:
+        cursor = np.uint32(labels[item] - lowest)
+        members[ends[cursor]] = item
+        ends[cursor] += 1
 
 
 @kernel
@@ -121,6 +141,12 @@ def gather_into(values: Numbers, indices: Indices, out: Numbers) -> None:
 
 
 @kernel
+def _scatter(values: Indices, indices: Indices, out: Indices) -> None:
+    for position in range(indices.size):
+        out[indices[position]] = values[position]
+
+
+@kernel
 def add_counts(labels: Indices, counts: Indices) -> None:
     """Add the number of times that each label occurs to `counts`."""
     for label in labels:
@@ -137,10 +163,12 @@ def _sum_by(labels: Indices, values: Numbers, sums: Numbers) -> None:
 def find_root(parent: Indices, item: Any) -> Any:
     """Return the root of an item's set in a union-find forest, with path halving."""
     item = np.uint32(item)
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
+    while True:
+        above = parent[item]
+        grandparent = parent[above]
+        if above == grandparent:
+            return above
+        parent[item], item = grandparent, grandparent
 
 
 @inlined

@@ -12,7 +12,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-_YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+# The system's function for sleeping, and its argument for a nap: 1 ms on Windows, or else 30 µs.
+_SLEEP, _NAP_LENGTH = ("Sleep", 1) if sys.platform == "win32" else ("usleep", 30)
 _INT32 = ir.IntType(32)
 
 
@@ -35,6 +36,17 @@ def _fetch_add(_typing: Any, array: Any, index: Any, amount: Any) -> Any:
     return array.dtype(array, index, array.dtype), generate
 
 
+def _compare_and_swap(_typing: Any, array: Any, index: Any, _expected: Any, _new: Any) -> Any:
+    """Atomically set array[index] to `new` if it equals `expected`, and return whether it did."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments)
+        outcome = builder.cmpxchg(address, *arguments[2:], "acq_rel", "acquire")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(array, index, array.dtype, array.dtype), generate
+
+
 def _load_acquire(_typing: Any, array: Any, index: Any) -> Any:
     """Read array[index] atomically, and see every write that came before its last `fetch_add`."""
 
@@ -45,20 +57,22 @@ def _load_acquire(_typing: Any, array: Any, index: Any) -> Any:
     return array.dtype(array, index), generate
 
 
-def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    """Start loading array[index] into the cache. An index past the end is harmless."""
+def _prefetcher(is_for_writing: bool) -> Any:
+    def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+        """Start loading array[index] into the cache. An index past the end is harmless."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = cgutils.voidptr_t
-        function = builder.module.declare_intrinsic(
-            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, *[_INT32] * 3])
-        )
-        address = builder.bitcast(address_of(context, builder, signature, arguments), pointer)
-        for_reading, keep_in_all_caches, as_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, for_reading, keep_in_all_caches, as_data])
-        return context.get_dummy_value()
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = cgutils.voidptr_t
+            kind = ir.FunctionType(ir.VoidType(), [pointer, *[_INT32] * 3])
+            function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+            address = builder.bitcast(address_of(context, builder, signature, arguments), pointer)
+            keep_in_all_caches, as_data = _INT32(3), _INT32(1)
+            builder.call(function, [address, _INT32(int(is_for_writing)), keep_in_all_caches, as_data])
+            return context.get_dummy_value()
 
-    return types.void(array, index), generate
+        return types.void(array, index), generate
+
+    return prefetch
 
 
 def _load_word(_typing: Any, array: Any, index: Any) -> Any:
@@ -110,13 +124,22 @@ def _bit_count(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
-def _yield_processor(_typing: Any) -> Any:
-    """Let another thread have this core."""
+def _leading_zeros(_typing: Any, _bits: Any) -> Any:
+    """Count the zeros above the highest set bit of a 64-bit word."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), generate
+
+
+def _nap(_typing: Any) -> Any:
+    """Sleep for a moment, so that another thread can have this core."""
 
     def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT32, []), _YIELD), []
-        )
+        kind = ir.FunctionType(ir.VoidType(), [_INT32])
+        sleep = cgutils.get_or_insert_function(builder.module, kind, _SLEEP)
+        builder.call(sleep, [_INT32(_NAP_LENGTH)])
         return context.get_dummy_value()
 
     return types.void(), generate
@@ -124,8 +147,11 @@ def _yield_processor(_typing: Any) -> Any:
 
 add_and_tell_if_first: Callable[[Any, Any, Any], bool] = intrinsic(_add_and_tell_if_first)
 bit_count: Callable[[Any], int] = intrinsic(_bit_count)
+compare_and_swap: Callable[[Any, Any, Any, Any], bool] = intrinsic(_compare_and_swap)
 fetch_add: Callable[[Any, Any, Any], int] = intrinsic(_fetch_add)
+leading_zeros: Callable[[Any], int] = intrinsic(_leading_zeros)
 load_acquire: Callable[[Any, Any], int] = intrinsic(_load_acquire)
 load_word: Callable[[Any, Any], Any] = intrinsic(_load_word)
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-yield_processor: Callable[[], None] = intrinsic(_yield_processor)
+nap: Callable[[], None] = intrinsic(_nap)
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetcher(is_for_writing=False))
+prefetch_to_write: Callable[[Any, Any], None] = intrinsic(_prefetcher(is_for_writing=True))

@@ -47,6 +47,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
         variant = fingerprint((settings, tuple(argument_types)))
         return Path(self._storage.locator.get_cache_path(), f"{self._current_prefix}.{variant}.nbc")
 
+    def has_entries(self) -> bool:
+        """Return whether the kernel's current code is stored, for any argument types."""
+        if not self._storage:
+            return False
+        return any(Path(self._storage.locator.get_cache_path()).glob(f"{self._current_prefix}.*"))
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the compiled kernel for these argument types, or `None` to have it compiled."""
         # Numba would refresh the context first. That loads its whole compiler, which takes

@@ -1,8 +1,8 @@
 """Short SIMD vectors that kernels keep in registers. Numba only vectorises loops over memory.
 
-A vector holds `LANES` floats. The operators +, -, * and / work lane by lane, and their right
-operand may be a scalar. Kernels call the names at the end of the file, which are defined as in
-`intrinsics`.
+A vector holds `LANES` numbers or truth values. Arithmetic and comparisons work lane by lane, and
+their right operand may be a scalar. Kernels call the names at the end of the file, which are
+defined as in `intrinsics`. See `simd_generic` for code that takes both vectors and scalars.
 """
 
 import operator
@@ -34,19 +34,21 @@ def zeroed_lanes(shape: tuple[int, ...], dtype: Any) -> Numbers:
     return padded[first : first + length].reshape(*shape[:-1], shape[-1] * LANES)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):  # type: ignore[misc]
+    """Numba's type for a vector."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
         number = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(number, LANES))
 
 
-register_model(_Lanes)(_Model)
+register_model(Lanes)(_Model)
 
 
 def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -54,7 +56,7 @@ def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, choice)
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
+def as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
     """Emit a value as a vector, broadcasting it if it is a scalar."""
     if kind == lanes:
         return value
@@ -65,24 +67,47 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) 
     )
 
 
-def _define_operator(instruction: str, symbol: Any) -> None:
+def _define_operator(symbol: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
+    """Define an operator by `emit(builder, is_float, left, right)`."""
+
+    def result_type(left: Any, _right: Any) -> Any:
+        if isinstance(left, Lanes):
+            return Lanes(types.boolean) if compares else left
+        return None
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        right = _as_lanes(context, builder, arguments[1], signature.args[1], signature.args[0])
-        return getattr(builder, instruction)(arguments[0], right)
+        lanes, other = signature.args
+        right = as_lanes(context, builder, arguments[1], other, lanes)
+        return emit(builder, isinstance(lanes.dtype, types.Float), arguments[0], right)
 
-    type_callable(symbol)(lambda _: lambda left, _right: left if isinstance(left, _Lanes) else None)
-    lower_builtin(symbol, _Lanes, types.Any)(generate)
+    type_callable(symbol)(lambda _: result_type)
+    lower_builtin(symbol, Lanes, types.Any)(generate)
 
 
-_define_operator("fadd", operator.add)
-_define_operator("fadd", operator.iadd)
-_define_operator("fsub", operator.sub)
-_define_operator("fmul", operator.mul)
-_define_operator("fdiv", operator.truediv)
+def _instruction(name: str) -> Callable[..., Any]:
+    return lambda builder, is_float, *operands: getattr(builder, "f" * is_float + name)(*operands)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, is_float, *operands: (
+        builder.fcmp_ordered if is_float else builder.icmp_unsigned
+    )(sign, *operands)
+
+
+_define_operator(operator.add, _instruction("add"))
+_define_operator(operator.iadd, _instruction("add"))
+_define_operator(operator.sub, _instruction("sub"))
+_define_operator(operator.mul, _instruction("mul"))
+_define_operator(operator.truediv, _instruction("div"))
+_define_operator(operator.and_, _instruction("and_"))
+_define_operator(operator.or_, _instruction("or_"))
+_define_operator(operator.eq, _comparison("=="), compares=True)
+_define_operator(operator.ne, _comparison("!="), compares=True)
+_define_operator(operator.gt, _comparison(">"), compares=True)
 
 
 def _vector_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind = context.get_value_type(_Lanes(signature.args[0].dtype))
+    kind = context.get_value_type(Lanes(signature.args[0].dtype))
     return address_of(context, builder, signature, arguments, kind)
 
 
@@ -92,7 +117,56 @@ def _load(_typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_vector_address(context, builder, signature, arguments), align=1)
 
-    return _Lanes(array.dtype)(array, index), generate
+    return Lanes(array.dtype)(array, index), generate
+
+
+def _load_from(_typing: Any, array: Any, position: Any) -> Any:
+    """Read the vector that starts at `array[position]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = context.get_value_type(signature.return_type).as_pointer()
+        address = address_of(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, kind), align=1)
+
+    return Lanes(array.dtype)(array, position), generate
+
+
+def _store_from(_typing: Any, array: Any, position: Any, _vector: Any) -> Any:
+    """Write the vector that starts at `array[position]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = address_of(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), 1)
+        return context.get_dummy_value()
+
+    return types.void(array, position, Lanes(array.dtype)), generate
+
+
+def _lane_numbers(_typing: Any) -> Any:
+    """Return 0, 1, ..., `LANES` - 1."""
+
+    def generate(context: Any, _builder: Any, signature: Any, _arguments: Any) -> Any:
+        return context.get_value_type(signature.return_type)(list(range(LANES)))
+
+    return Lanes(types.uint32)(), generate
+
+
+def _mask_bits(_typing: Any, truths: Any) -> Any:
+    """Return a number whose bits say which lanes are true."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(truths), generate
+
+
+def _in_lane(_typing: Any, vector: Any, lane: Any) -> Any:
+    """Return the number in one lane."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return vector.dtype(vector, lane), generate
 
 
 def _store(_typing: Any, array: Any, index: Any, _vector: Any) -> Any:
@@ -102,16 +176,16 @@ def _store(_typing: Any, array: Any, index: Any, _vector: Any) -> Any:
         builder.store(arguments[2], _vector_address(context, builder, signature, arguments), 1)
         return context.get_dummy_value()
 
-    return types.void(array, index, _Lanes(array.dtype)), generate
+    return types.void(array, index, Lanes(array.dtype)), generate
 
 
 def _broadcast(_typing: Any, number: Any) -> Any:
     """Put one number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_lanes(context, builder, arguments[0], number, signature.return_type)
+        return as_lanes(context, builder, arguments[0], number, signature.return_type)
 
-    return _Lanes(number)(number), generate
+    return Lanes(number)(number), generate
 
 
 def _masked(_typing: Any, mask: Any, vector: Any) -> Any:
@@ -134,7 +208,7 @@ def _multiply_add(_typing: Any, total: Any, _vector: Any, number: Any) -> Any:
         fused = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(kind, [kind] * 3), name
         )
-        factor = _as_lanes(context, builder, arguments[2], number, total)
+        factor = as_lanes(context, builder, arguments[2], number, total)
         return builder.call(fused, [arguments[1], factor, arguments[0]])
 
     return total(total, total, number), generate
@@ -146,7 +220,7 @@ def _clipped(_typing: Any, vector: Any, lowest: Any, highest: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         lanes = arguments[0]
         for beyond, bound, kind in zip("<>", arguments[1:], (lowest, highest), strict=True):
-            limit = _as_lanes(context, builder, bound, kind, vector)
+            limit = as_lanes(context, builder, bound, kind, vector)
             lanes = builder.select(builder.fcmp_ordered(beyond, lanes, limit), limit, lanes)
         return lanes
 
@@ -167,6 +241,11 @@ def _lane_sum(_typing: Any, vector: Any) -> Any:
 
 
 load: Callable[[Any, Any], Any] = intrinsic(_load)
+load_from: Callable[[Any, Any], Any] = intrinsic(_load_from)
+store_from: Callable[[Any, Any, Any], None] = intrinsic(_store_from)
+lane_numbers: Callable[[], Any] = intrinsic(_lane_numbers)
+mask_bits: Callable[[Any], int] = intrinsic(_mask_bits)
+in_lane: Callable[[Any, Any], Any] = intrinsic(_in_lane)
 store: Callable[[Any, Any, Any], None] = intrinsic(_store)
 broadcast: Callable[[Any], Any] = intrinsic(_broadcast)
 masked: Callable[[Any, Any], Any] = intrinsic(_masked)

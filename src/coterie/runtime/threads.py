@@ -1,22 +1,23 @@
 """Run kernels on several threads, with results that do not depend on the number of threads."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Concatenate, Self
+from functools import cached_property
+from typing import Any, Concatenate, NamedTuple, Self
 
 import numpy as np
 
 from coterie.runtime.arrays import Integers
-from coterie.runtime.intrinsics import fetch_add, load_acquire, yield_processor
-from coterie.runtime.jit import inlined
+from coterie.runtime.cores import available_threads, usable_cores
+from coterie.runtime.intrinsics import fetch_add, load_acquire, nap
+from coterie.runtime.jit import inlined, with_methods
 
 # Positions in the array of atomic counters that the workers of `Team.run` share. They are 128 bytes
 # apart to avoid false sharing. Each kernel may use the three public ones as it likes.
-_CLAIMED, _STOPPED, FINISHED, RELEASED, RESERVED = 0, 16, 32, 48, 64
-_COUNTERS_LENGTH = 80
+_COUNTERS_LENGTH, _COUNTER_STEP = 80, 16
+_CLAIMED, _STOPPED, FINISHED, RELEASED, RESERVED = range(0, _COUNTERS_LENGTH, _COUNTER_STEP)
 # A chunk number beyond every real one, which makes a worker leave its loop.
 PAST_ANY_END = 2**60
 
@@ -26,8 +27,8 @@ _MIN_WORK_PER_THREAD = 30_000
 _WORK_THAT_DELAYS_CTRL_C = 10_000_000
 # `claim_range` cuts a range into at most this many chunks, whatever the number of threads.
 CHUNKS_PER_RUN = 256
-# How often `wait_until` polls before it starts to offer its core to other threads.
-_SPINS_BEFORE_YIELDING = 4000
+# How often `wait_until` polls before it sleeps between polls. That takes about as long as a nap.
+_SPINS_BEFORE_SLEEPING = 200_000
 
 
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
@@ -43,18 +44,11 @@ def thread_limit(threads: int | None) -> Iterator[None]:
         _thread_limit.reset(token)
 
 
-def available_threads() -> int:
-    """Return the number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class Team:
     """A thread pool that lives for one call, so that forks and concurrent calls are safe."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self._size = threads or _thread_limit.get() or available_threads()
+        self._requested = threads or _thread_limit.get()
         self._pool: ThreadPoolExecutor | None = None
         self._is_closed = False
         self._parent: Team | None = None
@@ -78,14 +72,17 @@ class Team:
         team._parent = self
         return team
 
-    @property
+    @cached_property
     def size(self) -> int:
-        """The maximum number of threads that work at once."""
-        return self._size
+        """The maximum number of threads that work at once. More than the cores would only wait."""
+        if self._requested == 1:
+            return 1
+        return min(self._requested, usable_cores()) if self._requested else available_threads()
 
     def threads_for(self, work: int) -> int:
         """Return how many threads share this much work."""
-        return max(1, min(self._size, work // _MIN_WORK_PER_THREAD))
+        useful = work // _MIN_WORK_PER_THREAD
+        return min(self.size, useful) if useful > 1 else 1
 
     def scratch_shape(self, work: int, length: int) -> tuple[int, int]:
         """Return the shape of a scratch array with one padded row for each worker."""
@@ -100,9 +97,9 @@ class Team:
         is_short = work < _WORK_THAT_DELAYS_CTRL_C
         if is_short and self.threads_for(work) == 1:
             return [task(item) for item in items]
-        self._pool = self._pool or ThreadPoolExecutor(self._size, "coterie")
+        self._pool = self._pool or ThreadPoolExecutor(self.size, "coterie")
         # In short work, the calling thread takes the first item itself.
-        inline_count = int(is_short and len(items) <= self._size)
+        inline_count = int(is_short and len(items) <= self.size)
         running = [self._pool.submit(task, item) for item in items[inline_count:]]
         return [task(item) for item in items[:inline_count]] + [
             _result(future) for future in running
@@ -131,12 +128,42 @@ class Team:
         gets which chunk is unpredictable, so no result may depend on that.
         """
         counters = np.zeros(_COUNTERS_LENGTH, np.int64)
+
+        def run_worker(worker: int) -> None:
+            try:
+                task(counters, worker, *args, **kwargs)
+            except BaseException:
+                counters[_STOPPED] = 1  # or the others would wait for this worker's chunk forever
+                raise
+
         try:
-            workers = range(self.threads_for(work))
-            self.map(work, lambda worker: task(counters, worker, *args, **kwargs), workers)
+            self.map(work, run_worker, range(self.threads_for(work)))
         finally:
             counters[_STOPPED] = 1
         return counters
+
+
+@with_methods
+class OneThread(NamedTuple):
+    """What stands in for a `Team` where a `compilable` function runs compiled."""
+
+    counters: Integers
+
+    def threads_for(self, _work: int) -> int:
+        """Return 1."""
+        return 1
+
+    def run(self, _work: int, task: Any, *arguments: Any) -> Integers:
+        """Call `task(counters, 0, *arguments)`, and return the counters."""
+        for position in range(0, _COUNTERS_LENGTH, _COUNTER_STEP):
+            self.counters[position] = 0
+        task(self.counters, np.int64(0), *arguments)
+        return self.counters
+
+
+def one_thread() -> OneThread:
+    """Return a new `OneThread`."""
+    return OneThread(np.empty(_COUNTERS_LENGTH, np.int64))
 
 
 def _result[Result](future: Future[Result]) -> Result:
@@ -175,12 +202,12 @@ def chunk_of(first: np.uint32, length: int) -> int:
 
 @inlined
 def wait_until(counters: Integers, counter: int, value: int) -> int:
-    """Spin until a counter reaches a value, and return the counter."""
+    """Wait until a counter reaches a value and return it, or `PAST_ANY_END` if interrupted."""
     spins = 0
-    reached = load_acquire(counters, counter)
-    while reached < value:
+    while load_acquire(counters, counter) < value:
         spins += 1
-        if spins > _SPINS_BEFORE_YIELDING:  # there may be more threads than cores
-            yield_processor()
-        reached = load_acquire(counters, counter)
-    return reached
+        if spins > _SPINS_BEFORE_SLEEPING:
+            if is_stopped(counters):
+                return PAST_ANY_END
+            nap()
+    return load_acquire(counters, counter)

@@ -15,7 +15,7 @@ from coterie.core.partition import Partition
 from coterie.core.public import public
 from coterie.core.table import Table, as_frame, table_lines
 from coterie.core.wording import quoted
-from coterie.engine.objectives.masses import Objective
+from coterie.engine.objectives.masses import ObjectiveName
 from coterie.io.objects.convert import GraphLike, as_graph
 from coterie.methods.leiden import leiden
 from coterie.methods.resolution_scan import (
@@ -67,7 +67,7 @@ def sweep(
     graph: GraphLike,
     *,
     resolutions: Iterable[float] | None = None,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     runs: Annotated[int, Range(2)] = DEFAULT_RUNS,
     seed: Seed = 0,
     threads: Threads = None,

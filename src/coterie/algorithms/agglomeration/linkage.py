@@ -12,7 +12,7 @@ from coterie.core.graph import Graph
 from coterie.engine.merging.agglomerate import AVERAGE, COMPLETE, Merges, Rows, agglomerate
 from coterie.engine.merging.gains import merges_by_gain
 from coterie.engine.objectives.masses import finest_level
-from coterie.engine.steps import LocalSteps
+from coterie.engine.aggregate import aggregate
 from coterie.runtime.arrays import Floats, empty_indices, identity
 from coterie.runtime.grouping import renumber, union_pairs
 from coterie.runtime.jit import kernel
@@ -62,7 +62,7 @@ def _with_modularity_merges(team: Team, graph: Graph, merges: Merges) -> Merges:
     representative = empty_indices(count)
     representative[group] = identity(graph.n_nodes)
     finest = finest_level(graph, "modularity")
-    level = LocalSteps(team, finest).aggregate(finest, group, count)
+    level = aggregate(team, finest, group, count)
     extra = merges_by_gain(level, 1.0, report_nothing)
     return Merges(
         np.append(merges.firsts, representative[extra.firsts]),

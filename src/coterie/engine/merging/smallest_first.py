@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.core.adjacency import weight_of
-from coterie.engine.level import PINNED, Level, expected_weight, is_allowed_load, tally
+from coterie.engine.level import PINNED, Level, expected_weight, is_allowed_load
+from coterie.engine.tally import tally
 from coterie.runtime.arrays import NO_INDEX, Floats, Indices, empty_indices, identity
 from coterie.runtime.grouping import find_root, find_roots
 from coterie.runtime.jit import inlined, kernel

@@ -1,4 +1,8 @@
-"""The two-level map equation (Rosvall and Bergstrom, 2008), and moves that shorten it."""
+"""The two-level map equation (Rosvall and Bergstrom, 2008), as an objective of the engine.
+
+A node's mass is a pair of numbers in one complex number: its visit rate, and its outflow minus its
+inflow. An edge's weight is the flow across it, both ways together. Gains are savings, in nats.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -6,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.core.adjacency import weight_of
-from coterie.engine.level import Level, prefetch_rows, tally
-from coterie.runtime.arrays import Flags, Floats, Indices, Numbers, entropy_terms
+from coterie.engine.level import Level
+from coterie.runtime.arrays import Floats, Indices, Integers, entropy_terms
 from coterie.runtime.intrinsics import prefetch
-from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.jit import inlined, kernel, with_methods
+from coterie.runtime.threads import Team, claim_range
 
 # The columns of `Modules.table`: a module's visit rate, its exit flow minus its entry flow, its
 # exit flow plus its entry flow, and its own term of the code length.
@@ -18,36 +23,98 @@ _VISITS, _NET, _CROSSING, _COST = range(4)
 _MIN_SAVING = 1e-13
 
 
-class Modules(NamedTuple):
-    """A partition of a level into modules, which is Infomap's word for communities.
+class _Departure(NamedTuple):
+    """A node that has left its module.
 
     Attributes:
-        label: Each node's module. Labels go up to twice the node count; see `engine.propose`.
-        table: A row for each label, with the four columns named above.
-        crossing: One number, the sum of all modules' exit and entry flows.
+        mass: The node's mass.
+        flow: The flow across all the node's edges.
+        crossing_change: The change of the module's crossing flow.
+        cost: The module's term of the code length without the node.
+        total_crossing: The crossing flow of all modules without the node.
+        saving: What the module's term saves, plus the index codebook's term before the move.
     """
 
-    label: Indices
+    mass: Any
+    flow: float
+    crossing_change: float
+    cost: float
+    total_crossing: float
+    saving: float
+
+
+@with_methods
+class Modules(NamedTuple):
+    """The flows of each module, which is Infomap's word for a community; see `Totals`.
+
+    Attributes:
+        table: A row for each label, with the four columns named above.
+        whole: The sum of all modules' crossing flows, and the index codebook's term for that sum.
+        node_flow: The flow across all the edges of each node.
+    """
+
     table: Floats
-    crossing: Floats
+    whole: Floats
+    node_flow: Floats
+
+    @inlined
+    def prefetch(self, label: Any) -> None:
+        prefetch(self.table, 4 * label)
+
+    @inlined
+    def departure(self, node: Any, mass: Any, current: Any, weight: float) -> _Departure:
+        flow = self.node_flow[node]
+        change = 2 * weight - flow
+        cost = _cost_with(self.table, current, -mass, change)
+        saving = self.table[current, _COST] - cost + self.whole[1]
+        return _Departure(mass, flow, change, cost, self.whole[0] + change, saving)
+
+    @inlined
+    def gain(self, departure: _Departure, target: Any, weight: float) -> float:
+        crossing = departure.flow - 2 * weight
+        cost = _cost_with(self.table, target, departure.mass, crossing)
+        index_cost = _x_log_x((departure.total_crossing + crossing) / 2)
+        return float(departure.saving + self.table[target, _COST] - cost - index_cost)
+
+    @inlined
+    def gain_alone(self, departure: _Departure) -> float:
+        if departure.crossing_change == -departure.flow:  # it has no neighbour to part from
+            return 0.0
+        cost = _module_cost(departure.mass.real, departure.mass.imag, departure.flow)
+        return departure.saving - cost - _x_log_x((departure.total_crossing + departure.flow) / 2)
+
+    @inlined
+    def noise(self, _departure: _Departure, _weight: float) -> float:
+        return _MIN_SAVING
+
+    @inlined
+    def apply(self, departure: _Departure, current: Any, target: Any, weight: float) -> None:
+        crossing = departure.flow - 2 * weight
+        target_cost = _cost_with(self.table, target, departure.mass, crossing)
+        index_cost = _x_log_x((departure.total_crossing + crossing) / 2)
+        _add(self.table, current, -departure.mass, departure.crossing_change)
+        _add(self.table, target, departure.mass, crossing)
+        self.table[current, _COST], self.table[target, _COST] = departure.cost, target_cost
+        self.whole[0], self.whole[1] = departure.total_crossing + crossing, index_cost
 
 
-def code_length_bits(finest: Level, labels: Indices) -> float:
+class MapEquation:
+    """The objective. It has no parameters."""
+
+    def totals(self, team: Team, level: Level, community: Indices, label_count: int) -> Modules:
+        """Return the flows of these modules."""
+        modules = Modules(np.zeros((label_count, 4)), np.zeros(2), np.empty(len(community)))
+        crossing = np.empty(len(community))
+        team.run(level.work, _sum_flows, level, community, modules.node_flow, crossing)
+        _fill(level, community, crossing, modules)
+        return modules
+
+
+def code_length_bits(team: Team, finest: Level, labels: Indices) -> float:
     """Return the code length, in bits, of a partition of the finest level."""
-    entropy = float(entropy_terms(finest.mass.real).sum())
-    return (partition_cost(modules_of(finest, labels)) + entropy) / math.log(2)
-
-
-def modules_of(level: Level, labels: Indices) -> Modules:
-    """Return the modules with these labels. Moves then change `labels` in place."""
-    modules = Modules(labels, np.zeros((2 * len(labels), 4)), np.zeros(1))
-    _fill(level, modules)
-    return modules
-
-
-def partition_cost(modules: Modules) -> float:
-    """Return the code length in nats, without the nodes' entropy, which is a constant."""
-    return float(modules.table[:, _COST].sum() - entropy_terms(modules.crossing / 2)[0])
+    modules = MapEquation().totals(team, finest, labels, int(labels.max()) + 1)
+    entropy = entropy_terms(finest.mass.real).sum()
+    return float(modules.table[:, _COST].sum() + modules.whole[1] + entropy) / math.log(2)
 
 
 @inlined
@@ -75,87 +142,36 @@ def _cost_with(table: Floats, label: Any, mass: Any, crossing: float) -> float:
 
 
 @inlined
-def _add(modules: Modules, label: Any, mass: Any, crossing: float) -> None:
+def _add(table: Floats, label: Any, mass: Any, crossing: float) -> None:
     """Add a mass and a crossing flow to a module. The caller updates its cost."""
-    modules.table[label, _VISITS] += mass.real
-    modules.table[label, _NET] += mass.imag
-    modules.table[label, _CROSSING] += crossing
-    modules.crossing[0] += crossing
+    table[label, _VISITS] += mass.real
+    table[label, _NET] += mass.imag
+    table[label, _CROSSING] += crossing
 
 
 @kernel
-def _fill(level: Level, modules: Modules) -> None:
-    for node in range(modules.label.size):
-        label, crossing = modules.label[node], 0.0
-        for edge in range(level.start[node], level.stop[node]):
-            crossing += weight_of(level, edge) * (modules.label[level.neighbours[edge]] != label)
-        _add(modules, label, level.mass[node], crossing)
-    for label in range(len(modules.table)):
-        modules.table[label, _COST] = _cost_with(modules.table, label, 0j, 0.0)
-
-
-@kernel
-def sweep_once(
-    level: Level,
-    modules: Modules,
-    order: Indices,
-    within: Indices,
-    is_pending: Flags,
-    weight_to: Numbers,
-    seen_labels: Indices,
-) -> float:
-    """Move each pending node to the module that saves most, and return the saving in nats.
-
-    If `within` has a label for each node, a node only considers the modules of neighbours
-    that have the same label in `within`.
-    """
-    table, saved = modules.table, 0.0
-    for position in range(order.size):
-        node = order[position]
-        prefetch_rows(level, order, position, order.size, modules.label)
-        if not is_pending[node]:
-            continue
-        is_pending[node] = False
-        current, mass, seen_count, strength = modules.label[node], level.mass[node], 0, 0.0
-        for edge in range(level.start[node], level.stop[node]):
-            neighbour = level.neighbours[edge]
-            strength += weight_of(level, edge)
-            if not within.size or within[neighbour] == within[node]:
-                prefetch(table, 4 * modules.label[neighbour])
-                seen_count = tally(
-                    weight_to,
-                    seen_labels,
-                    seen_count,
-                    modules.label[neighbour],
-                    weight_of(level, edge),
-                )
-        current_weight, weight_to[current] = weight_to[current], 0
-
-        # Take the node out of its module, and then try it in each other module.
-        crossing_change = 2 * current_weight - strength
-        cost_without_node = _cost_with(table, current, -mass, crossing_change)
-        total_crossing = modules.crossing[0] + crossing_change
-        base_saving = table[current, _COST] - cost_without_node + _x_log_x(modules.crossing[0] / 2)
-        best, best_saving, best_crossing, best_cost = current, _MIN_SAVING, 0.0, 0.0
-        # The last candidate is a new module, if the node has neighbours in its current one.
-        seen_labels[seen_count] = modules.label.size + node
-        for label in seen_labels[: seen_count + (current_weight > 0)]:
-            crossing, weight_to[label] = strength - 2 * weight_to[label], 0
-            if label != current:
-                cost = _cost_with(table, label, mass, crossing)
-                saving = (
-                    base_saving
-                    + table[label, _COST]
-                    - cost
-                    - _x_log_x((total_crossing + crossing) / 2)
-                )
-                if saving > best_saving:
-                    best, best_saving, best_crossing, best_cost = label, saving, crossing, cost
-        if best != current:
-            _add(modules, current, -mass, crossing_change)
-            _add(modules, best, mass, best_crossing)
-            table[current, _COST], table[best, _COST] = cost_without_node, best_cost
-            modules.label[node], saved = best, saved + best_saving
+def _sum_flows(
+    counters: Integers, _worker: int, level: Level, labels: Indices, flow: Floats, crossing: Floats
+) -> None:
+    """Sum the flow across each node's edges, and across those that leave its module."""
+    while True:
+        first, last = claim_range(counters, labels.size)
+        if first == last:
+            return
+        for node in range(first, last):
+            label, across_all, leaving = labels[node], 0.0, 0.0
             for edge in range(level.start[node], level.stop[node]):
-                is_pending[level.neighbours[edge]] |= modules.label[level.neighbours[edge]] != best
-    return saved
+                across_all += weight_of(level, edge)
+                leaving += weight_of(level, edge) * (labels[level.neighbours[edge]] != label)
+            flow[node], crossing[node] = across_all, leaving
+
+
+@kernel
+def _fill(level: Level, labels: Indices, crossing: Floats, modules: Modules) -> None:
+    highest, total_crossing = 0, 0.0
+    for node in range(labels.size):
+        _add(modules.table, labels[node], level.mass[node], crossing[node])
+        highest, total_crossing = max(highest, labels[node]), total_crossing + crossing[node]
+    for label in range(min(highest + 1, len(modules.table))):
+        modules.table[label, _COST] = _cost_with(modules.table, label, 0j, 0.0)
+    modules.whole[0], modules.whole[1] = total_crossing, _x_log_x(total_crossing / 2)

@@ -1,5 +1,6 @@
 """Modularity and the Constant Potts Model, which differ only in the mass of each node.
 
+Both are the weight inside communities, minus the resolution times the weight expected there.
 The null model expects the weight `(a * b).real` between two nodes with masses a and b. A
 community's mass is the sum of its nodes' masses, so one set of kernels serves every objective of
 this form.
@@ -15,30 +16,102 @@ Complex masses let that one product express a difference of two, because the rea
     Potts       1, or sqrt(2) if directed            1, or 2
 
 Here p and n are a node's positive and negative strength, and P and N the graph's positive and
-negative weight, all without signs. The map equation is not such a product. It uses a complex mass
-only as a pair of numbers that aggregation sums: a node's visit rate, and its outflow minus its
-inflow.
+negative weight, all without signs.
 """
 
 import math
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from coterie.core.adjacency import Adjacency, edge_sources, edge_weights
 from coterie.core.graph import Graph
 from coterie.core.sorting import adjacency_from_edges
-from coterie.engine.level import Level, level_of
-from coterie.runtime.arrays import Numbers
+from coterie.engine.level import Level, expected_weight, level_of
+from coterie.runtime.arrays import Indices, Numbers
+from coterie.runtime.grouping import sum_by
+from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.jit import inlined, with_methods
 from coterie.runtime.threads import Team
 
-Objective = Literal["modularity", "cpm"]
+ObjectiveName = Literal["modularity", "cpm"]
 
 # Up to this many nodes with negative edges, every pair of them gets a zero-weight edge.
 _MAX_NODES_TO_LINK_ALL_PAIRS = 64
+# A gain below this share of the weights that it was computed from is rounding noise.
+_RELATIVE_NOISE = 1e-12
 
 
-def finest_level(graph: Graph, objective: Objective) -> Level:
+class _Departure(NamedTuple):
+    """A node's mass, that times the resolution, and its score where it is, with the terms' size."""
+
+    mass: Any
+    scaled_mass: Any
+    score: float
+    magnitude: float
+
+
+@with_methods
+class MassTotals(NamedTuple):
+    """The mass of each community; see `Totals` for the methods.
+
+    A node's score in a community is its weight to the other members minus the expected weight.
+    """
+
+    resolution: float
+    total_mass: Numbers
+
+    @inlined
+    def prefetch(self, label: Any) -> None:
+        prefetch(self.total_mass, label)
+
+    @inlined
+    def departure(self, _node: Any, mass: Any, current: Any, weight: float) -> _Departure:
+        scaled_mass, total = mass * self.resolution, self.total_mass[current]
+        score = weight - expected_weight(scaled_mass, total - mass)
+        magnitude = abs(weight) + abs(expected_weight(scaled_mass, total))
+        return _Departure(mass, scaled_mass, score, magnitude)
+
+    @inlined
+    def gain(self, departure: _Departure, target: Any, weight: float) -> float:
+        expected: float = expected_weight(departure.scaled_mass, self.total_mass[target])
+        return weight - expected - departure.score
+
+    @inlined
+    def gain_alone(self, departure: _Departure) -> float:
+        return -departure.score
+
+    @inlined
+    def noise(self, departure: _Departure, weight: float) -> float:
+        return (departure.magnitude + abs(weight)) * _RELATIVE_NOISE
+
+    @inlined
+    def apply(self, departure: _Departure, current: Any, target: Any, _weight: float) -> None:
+        self.total_mass[current] -= departure.mass
+        self.total_mass[target] += departure.mass
+
+
+@with_methods
+class MassObjective(NamedTuple):
+    """Any objective of this file, at a resolution. The level's masses say which one it is."""
+
+    resolution: float
+
+    def totals(self, _team: Any, level: Level, community: Indices, label_count: int) -> MassTotals:
+        """Return the mass of each community."""
+        return MassTotals(self.resolution, sum_by(community, label_count, level.mass))
+
+
+@inlined
+def gain_of_move(
+    total_mass: Numbers, resolution: float, mass: Any, current: Any, target: Any, weight: float
+) -> float:
+    """Return the gain of a move, given the node's mass and the `weight` that it gains inside."""
+    totals = MassTotals(resolution, total_mass)
+    return totals.gain(totals.departure(0, mass, current, 0.0), target, weight)
+
+
+def finest_level(graph: Graph, objective: ObjectiveName) -> Level:
     """Return the graph as the first level of a search, with the objective's masses."""
     links = (
         _with_zero_weight_edges(graph) if is_signed_modularity(graph, objective) else graph.links
@@ -46,12 +119,12 @@ def finest_level(graph: Graph, objective: Objective) -> Level:
     return level_of(links, masses_of(graph, objective))
 
 
-def masses_of(graph: Graph, objective: Objective) -> Numbers:
+def masses_of(graph: Graph, objective: ObjectiveName) -> Numbers:
     """Return each node's mass."""
     return _modularity_mass(graph) if objective == "modularity" else _potts_mass(graph)
 
 
-def is_signed_modularity(graph: Graph, objective: Objective) -> bool:
+def is_signed_modularity(graph: Graph, objective: ObjectiveName) -> bool:
     """Return whether the objective is modularity on a graph with negative weights.
 
     The expected weight between two nodes with negative edges can then be negative. Such nodes may

@@ -7,7 +7,7 @@ import numpy as np
 from coterie.core.adjacency import edge_sources, edge_weights, induced_subgraph, undirected_edges
 from coterie.core.wording import counted
 from coterie.engine.level import edges_of, level_of
-from coterie.engine.steps import LocalSteps
+from coterie.engine.aggregate import aggregate
 from coterie.plot.layout.grouping import Grouping
 from coterie.plot.layout.stress import disc_centres, disc_radii, member_offsets
 from coterie.runtime.arrays import Floats, Indices, Numbers
@@ -111,7 +111,7 @@ def _weights_between(team: Team, grouping: Grouping, shown: Numbers) -> Floats:
         disc_of = np.full(profile.count, len(shown), np.uint32)
         disc_of[shown] = np.arange(len(shown))
         level = level_of(profile.graph.links, np.zeros(len(profile.labels)))
-        coarse = LocalSteps(team, level).aggregate(level, disc_of[profile.labels], len(shown) + 1)
+        coarse = aggregate(team, level, disc_of[profile.labels], len(shown) + 1)
         firsts, seconds, between = edges_of(coarse)
         weights[firsts, seconds] = between
     return weights[:-1, :-1] / (weights[:-1, :-1].max(initial=0) or 1)

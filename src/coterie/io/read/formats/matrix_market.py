@@ -13,7 +13,8 @@ from coterie.io.errors import InputError, decoding
 from coterie.io.read.formats.lines import with_line_feeds
 from coterie.io.read.formats.table import read_table
 from coterie.io.request import Request
-from coterie.runtime.threads import Team, available_threads
+from coterie.runtime.cores import usable_cores
+from coterie.runtime.threads import Team
 
 # Network Repository writes the banner with one percent sign.
 _BANNER = re.compile(rb"\A\s*%+\s*MatrixMarket", re.IGNORECASE)
@@ -106,7 +107,7 @@ def _parse(text: bytes, team: Team) -> Any:
     from scipy.io import mmread
     from threadpoolctl import ThreadpoolController
 
-    if team.size >= available_threads():
+    if team.size >= usable_cores():
         return mmread(io.BytesIO(text), spmatrix=False)
     parser = ThreadpoolController().select(internal_api="scipy_mmio")
     with _limit_lock, parser.limit(limits=team.size):

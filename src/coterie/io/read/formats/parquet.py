@@ -9,7 +9,8 @@ from coterie.io.edges.rows import Rows
 from coterie.io.errors import decoding
 from coterie.io.limits import check_cell_lengths, check_size
 from coterie.io.request import Request
-from coterie.runtime.threads import Team, available_threads
+from coterie.runtime.cores import usable_cores
+from coterie.runtime.threads import Team
 
 # The size of a row is estimated from this many.
 _SAMPLE_ROWS = 15
@@ -30,7 +31,7 @@ def parquet_table(data: bytes, team: Team) -> Any:
         file = parquet.ParquetFile(pa.BufferReader(data), pre_buffer=False)
         _check_decoded_size(file)
         # Arrow decodes each column on a thread of its pool, and a call cannot set the pool's size.
-        arrow_threads = min(file.metadata.num_columns, available_threads())
+        arrow_threads = min(file.metadata.num_columns, usable_cores())
         table = file.read(use_threads=1 < arrow_threads <= team.size)
         table.validate(full=True)
     check_cell_lengths(table)

@@ -1,0 +1,48 @@
+"""What the engine asks of an objective.
+
+An objective is two named tuples with methods (see `with_methods` in `runtime.jit`): the `Objective`
+holds its parameters, and its `Totals` hold what it keeps for each community while nodes move. The
+kernels are compiled for each class of totals, so no objective pays for another.
+
+Aggregation needs no method. It sums the nodes' masses and the edges' weights, so an objective must
+put into the masses whatever it needs to know of a group of nodes.
+"""
+
+from typing import Any, Protocol
+
+from coterie.engine.level import Level
+from coterie.runtime.arrays import Indices
+
+
+class Totals(Protocol):
+    """An objective's state for a partition of one level. Its methods are `inlined`.
+
+    A move is judged in two halves. `departure` takes the node out of its community, once, and
+    `gain` tries each community that the node could join. A `weight` is always the node's total
+    edge weight to the other nodes of the community in question.
+    """
+
+    def prefetch(self, label: Any) -> None:
+        """Start loading what is kept for a community."""
+
+    def departure(self, node: Any, mass: Any, current: Any, weight: float) -> Any:
+        """Return the terms that all moves of this node out of its community have in common."""
+
+    def gain(self, departure: Any, target: Any, weight: float) -> float:
+        """Return how much the objective improves if the node joins another community."""
+
+    def gain_alone(self, departure: Any) -> float:
+        """Return how much the objective improves if the node starts a new community."""
+
+    def noise(self, departure: Any, weight: float) -> float:
+        """Return the largest gain that could be a rounding error."""
+
+    def apply(self, departure: Any, current: Any, target: Any, weight: float) -> None:
+        """Update the totals for a move."""
+
+
+class Objective(Protocol):
+    """A function of a partition that the engine improves."""
+
+    def totals(self, team: Any, level: Level, community: Indices, label_count: int) -> Totals:
+        """Return the totals of these communities, with room for labels below `label_count`."""
