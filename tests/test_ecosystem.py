@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import warnings
+from itertools import product
 from pathlib import Path
 
 import anndata
@@ -12,7 +13,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from graphs import H, P, W, either_weight, groups, multigraphs, random_graph, seeded
+from graphs import H, P, W, either_weight, groups, multigraphs, random_graph, seeded, seeds
 from hypothesis import given
 from networkx import community
 from sklearn.datasets import make_blobs, make_moons
@@ -87,18 +88,69 @@ def test_the_deterministic_functions_give_networkxs_answers(seed, weighted):
             ) == pytest.approx(expected)
 
 
-@seeded
+def tied_network(seed, kind):
+    """Return a graph with few distinct weights, loops, and names that are not in its own order."""
+    random = np.random.default_rng(seed)
+    count = int(random.integers(2, 45))
+    names = [f"n{at}" if seed % 2 else at for at in random.permutation(count).tolist()]
+    weights = [[1, 2, 3], [0.1, 0.2, 0.3], [0, 1], [-0.5, 1, 1, 2]][seed % 4]
+    graph = kind()
+    graph.add_nodes_from(names)
+    for source, target in random.integers(count, size=(random.integers(1, 3 * count), 2)):
+        graph.add_edge(names[source], names[target], weight=weights[random.integers(len(weights))])
+    graph.add_edge(*names[:2], weight=50)  # keeps the total weight above zero
+    return graph
+
+
+@seeds(150)
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_greedy_modularity_gives_networkxs_answer(seed, kind):
+    graph = tied_network(seed, kind)
+    limits = [{"cutoff": len(graph) // 2}, {"best_n": 2}, {"best_n": 1}, {"cutoff": 2, "best_n": 2}]
+    for weight, options in product(
+        (None, "weight"), [{}, {"resolution": 0.7}, {"resolution": 3}, *limits]
+    ):
+        found = community.greedy_modularity_communities(graph, weight, **options, **OURS)
+        assert found == community.greedy_modularity_communities(graph, weight, **options)
+
+
 @pytest.mark.parametrize(
-    "options", [{}, {"cutoff": 4}, {"best_n": 2}, {"best_n": 1}, {"resolution": 3}]
+    "graph",
+    [
+        nx.gnm_random_graph(8, 16, 4),
+        nx.gnm_random_graph(400, 1200, 0),
+        nx.barabasi_albert_graph(400, 2, 0),
+        nx.grid_2d_graph(15, 15),
+        nx.complete_bipartite_graph(3, 150),
+        nx.cycle_graph(99),
+        nx.Graph([(0, 0), (1, 1)]),
+    ],
 )
-def test_greedy_modularity_gives_networkxs_answer(seed, options):
-    graph = random_graph(seed, weighted=True)
-    found, expected = (
-        community.greedy_modularity_communities(graph, "weight", backend=name, **options)
-        for name in ("coterie", "networkx")
-    )
-    assert list(map(len, found)) == list(map(len, expected))
-    assert groups(found) == groups(expected) or len(found) < nx.number_connected_components(graph)
+def test_greedy_modularity_breaks_ties_as_networkx_does(graph):
+    found = community.greedy_modularity_communities(graph, **OURS)
+    assert found == community.greedy_modularity_communities(graph)
+
+
+@seeds(60)
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
+def test_label_propagation_gives_networkxs_answer(seed, kind):
+    graph = kind(tied_network(seed, nx.Graph))
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    found = community.label_propagation_communities(graph, **OURS)
+    assert list(found) == list(community.label_propagation_communities(graph))
+
+
+@seeds(20)
+@pytest.mark.parametrize("weight", [None, "weight", "absent"])
+def test_asynchronous_propagation_counts_parallel_edges_as_networkx_does(seed, weight):
+    graph = tied_network(4 * seed, nx.MultiGraph)
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    found = list(community.asyn_lpa_communities(graph, weight, seed, **OURS))
+    # Without `weight`, NetworkX gives each neighbour one vote.
+    votes = nx.to_numpy_array(graph if weight else nx.Graph(graph), list(graph), weight=weight)
+    is_member = np.array([[node in members for members in found] for node in graph])
+    votes = votes @ is_member
+    assert np.array_equal(votes[is_member], votes.max(axis=1))
 
 
 def test_girvan_newman_ignores_weights_as_networkx_does():
@@ -111,6 +163,8 @@ def test_girvan_newman_ignores_weights_as_networkx_does():
 def test_leiden_takes_the_metric_of_networkx_37():
     ring = nx.ring_of_cliques(30, 5)
     assert len(backend.leiden_communities(ring, metric="cpm", resolution=0.5)) == 30
+    # NetworkX's default resolution is 1 for the Potts model too, at which no unweighted pair gains.
+    assert len(backend.leiden_communities(ring, metric="cpm")) == len(ring)
     assert len(backend.leiden_communities(ring, metric="modularity")) < 30
 
 
@@ -135,6 +189,11 @@ def test_an_edited_graph_is_read_afresh_without_a_warning():
         lambda: community.kernighan_lin_bisection(KARATE, weight=lambda *_: 1, **OURS),
         lambda: community.k_clique_communities(KARATE, 3, cliques=[], **OURS),
         lambda: community.label_propagation_communities(nx.Graph([(0, 0), (0, 1)]), **OURS),
+        lambda: community.label_propagation_communities(nx.MultiGraph([*H, (0, 1)]), **OURS),
+        lambda: community.greedy_modularity_communities(nx.Graph([(0, "a")]), **OURS),
+        lambda: community.greedy_modularity_communities(
+            nx.Graph([(0, 1, {"weight": np.float32(0.1)})]), "weight", **OURS
+        ),
         lambda: nx.edge_betweenness_centrality(KARATE, weight="weight", **OURS),
         lambda: nx.edge_betweenness_centrality(KARATE, k=3, **OURS),
     ],

@@ -5,34 +5,33 @@ would mean something else, the function declines by raising `NotImplementedError
 fall back on its own code.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from itertools import islice, takewhile
-from operator import methodcaller
+from itertools import islice, pairwise, starmap, takewhile
+from operator import lt, methodcaller
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
 import coterie as co
-from coterie.algorithms.agglomeration.dendrogram import dendrogram_of
 from coterie.core.graph import Graph
 from coterie.core.nodes import Nodes
-from coterie.engine.merging.gains import merges_by_gain
-from coterie.engine.objectives.masses import finest_level
+from coterie.engine.merging.running_gains import NullModel, merge_by_running_gains
 from coterie.io.edges.frames import row_place
 from coterie.io.edges.rows import Rows
 from coterie.io.objects.networkx import networkx_edges
 from coterie.io.read.assemble import assemble
 from coterie.io.request import Request
+from coterie.runtime.arrays import Floats, Indices
+from coterie.runtime.grouping import find_roots
 from coterie.runtime.progress import report_nothing
 from coterie.runtime.threads import Team
 
 # Many callers want only the first splits of Girvan-Newman, so this many are computed one by one,
 # before the whole dendrogram is.
 _LAZY_SPLITS = 2
-# A merge that loses less than this share of the total weight is a tie, apart from rounding.
-_GAIN_TOLERANCE = 1e-15
 
 
 def convert_from_nx(graph: Any, **_options: Any) -> Any:
@@ -70,13 +69,10 @@ def _decline_if(**reasons: Any) -> None:
             raise NotImplementedError(f"coterie cannot do this with {reason.replace('_', ' ')}.")
 
 
-def _convert_graph(
-    network: Any, weight: Any, *, is_simple: bool = False, is_sorted: bool = False
-) -> Graph:
+def _convert_graph(network: Any, weight: Any, *, is_simple: bool = False) -> Graph:
     """Convert a NetworkX graph, in which an edge without the attribute `weight` weighs 1.
 
-    With `is_simple`, parallel edges become one edge of weight 1. With `is_sorted`, the nodes are
-    ordered by name, in place of NetworkX's order.
+    With `is_simple`, parallel edges become one edge of weight 1.
     """
     _decline_if(a_function_for_weight=callable(weight))
     names, sources, targets, values = networkx_edges(network)
@@ -89,9 +85,7 @@ def _convert_graph(
         weights = weights.astype(np.float64)
     rows = Rows(Nodes(names), sources, targets, weights, row_place, network.is_directed())
     with Team() as team:
-        graph = assemble(
-            rows.in_sorted_order() if is_sorted else rows, Request(team, bipartite=False)
-        )
+        graph = assemble(rows, Request(team, bipartite=False))
     return co.as_graph(graph, weight=None) if is_simple and graph.weighted else graph
 
 
@@ -172,28 +166,75 @@ def greedy_modularity_communities(
     G: Any, weight: Any = None, resolution: float = 1, cutoff: int = 1, best_n: int | None = None
 ) -> list[Any]:
     """Merge communities while modularity does not fall, leaving `cutoff` to `best_n` of them."""
-    # NetworkX breaks ties by the nodes' names, so the nodes are sorted.
-    graph, count = _convert_graph(G, weight, is_sorted=True), len(G)
-    _decline_if(
-        edges_of_no_weight=weight is not None
-        and any(not w for *_, w in G.edges(data=weight, default=1))
-    )
-    if not graph.n_edges:
+    count = len(G)
+    if not G.size():
         return [{node} for node in G]
     for name, value in (("cutoff", cutoff), ("best_n", best_n)):
         if value is not None and not 1 <= value <= count:
             raise ValueError(f"{name} must be between 1 and {count}. Got {value}.")
     if best_n is not None and best_n < cutoff:
         raise ValueError(f"Must have best_n >= cutoff. Got {best_n} < {cutoff}")
-    best_n = best_n or count
-    merges = merges_by_gain(finest_level(graph, "modularity"), float(resolution), report_nothing)
-    gaining = int(np.count_nonzero(merges.scores >= -_GAIN_TOLERANCE * graph.total_weight))
-    merge_count = min(max(gaining, count - best_n), count - cutoff, len(merges.scores))
-    found = dendrogram_of(graph, merges.firsts, merges.seconds).cut(count - merge_count)
-    communities = list(map(frozenset, found))
+    if best_n == 1:
+        return [set(G)]
+    best_n, position = best_n or count, _positions_by_name(G)
+    ends, shares, null = _pairs_and_null_model(G, position, weight, resolution)
+    parent = merge_by_running_gains(ends, shares, null, cutoff, best_n)
+    # Communities of one size are listed in the graph's order of their highest names.
+    roots = find_roots(parent).tolist()
+    members: dict[int, list[Any]] = {position[node]: [] for node in G}
+    for node, at in position.items():
+        members[roots[at]].append(node)
+    communities = sorted(map(frozenset, filter(None, members.values())), key=len, reverse=True)
     # With more components than best_n, NetworkX joins the largest.
     joined = max(len(communities) - best_n, 0) + 1
     return [frozenset().union(*communities[:joined]), *communities[joined:]]
+
+
+def _positions_by_name(network: Any) -> dict[Any, int]:
+    """Number the nodes in the order of their names, by which NetworkX breaks ties."""
+    try:
+        names = sorted(network)
+        is_ordered = all(starmap(lt, pairwise(names)))
+    except TypeError:
+        is_ordered = False
+    _decline_if(names_that_have_no_order=not is_ordered)
+    return {name: at for at, name in enumerate(names)}
+
+
+def _pairs_and_null_model(
+    network: Any, position: dict[Any, int], weight: Any, resolution: float
+) -> tuple[Indices, Floats, NullModel]:
+    """Return the linked pairs, their shares of the weight, and the null model.
+
+    The last bits decide ties, so the sums come from NetworkX or are taken in its order.
+    """
+    _decline_if(a_function_for_weight=callable(weight))
+    sources, targets, weights = zip(*network.edges(data=weight, default=1), strict=True)
+    kinds = {type(resolution), *map(type, weights)}
+    _decline_if(
+        numbers_that_round_in_another_way=not all(
+            issubclass(kind, int | float | np.int64) for kind in kinds
+        )
+    )
+    total = network.size(weight)
+    _decline_if(a_total_weight_that_is_zero_or_not_finite=not 0 < abs(total) < math.inf)
+    unit: float = 1 / total
+
+    def shares(degrees: Any) -> Floats:
+        return np.fromiter(map(dict(degrees(weight=weight)).get, position), np.float64) * unit
+
+    if network.is_directed():
+        outgoing, incoming = shares(network.out_degree), shares(network.in_degree)
+    else:
+        outgoing = shares(network.degree) / 2
+        incoming = outgoing.copy()
+    first, second = (np.fromiter(map(position.get, side), np.int64) for side in (sources, targets))
+    keys = np.minimum(first, second) * len(position) + np.maximum(first, second)
+    keys, pair = np.unique(keys, return_inverse=True)
+    ends = np.column_stack(np.divmod(keys, len(position))).astype(np.uint32)
+    is_pair = ends[:, 0] != ends[:, 1]
+    pair_shares = np.bincount(pair, np.array(weights, float)) * unit
+    return ends[is_pair], pair_shares[is_pair], NullModel(float(resolution), outgoing, incoming)
 
 
 @_backend_function
@@ -201,7 +242,10 @@ def label_propagation_communities(G: Any) -> Iterable[set[Any]]:
     """Return the communities of semi-synchronous label propagation."""
     graph = _convert_graph(G, None, is_simple=True)
     _decline_if(self_loops=graph.loop_weight)
-    return dict(enumerate(co.label_propagation(graph, ties="keep-highest"))).values()
+    # Parallel edges have one vote, but each counts in the degrees that order the colouring.
+    _decline_if(parallel_edges=G.is_multigraph() and G.size() > graph.n_edges)
+    found = co.label_propagation(graph, ties="keep-highest")
+    return dict(enumerate(_ordered_by_first_node(found))).values()
 
 
 @_backend_function
