@@ -148,13 +148,34 @@ def test_greedy_on_a_larger_graph_agrees_with_networkx():
     assert groups(co.greedy_modularity(graph)) == groups(expected)
 
 
+def hub_matrix(shape, random):
+    """Return 420 nodes with a few random edges, and hubs whose rows are long enough to index."""
+    matrix = 1.0 * (random.random((420, 420)) < 0.001)
+    if shape == "one in, one out":
+        matrix[0], matrix[:300, 1] = 1, 1
+    elif shape == "shared leaves":
+        matrix[:3, 2:] = 1
+    elif shape == "mixed directions":
+        is_outgoing = random.random((4, 420)) < 0.5
+        matrix[:4], matrix[:, :4] = is_outgoing, ~is_outgoing.T
+    elif shape == "leaves with tails":
+        matrix[:2, 2:211], matrix[range(2, 211), range(211, 420)] = 1, 0.2
+    else:  # the leaves also merge with each other, in between the merges of the hubs
+        matrix[:5] = random.random((5, 420)) < 0.6
+        matrix += (random.random((420, 420)) < 0.004) * random.uniform(0.2, 1.2, (420, 420))
+    return matrix
+
+
 @either_weight
 @pytest.mark.parametrize("directed", [False, True])
-@pytest.mark.parametrize("resolution", [0.3, 1])
-def test_greedy_takes_the_best_pair_at_hubs_too(weighted, directed, resolution):
+@pytest.mark.parametrize("resolution", [0, 0.3, 1, 2.5])
+@pytest.mark.parametrize(
+    "shape",
+    ["one in, one out", "shared leaves", "mixed directions", "leaves with tails", "linked leaves"],
+)
+def test_greedy_takes_the_best_pair_at_hubs_too(weighted, directed, resolution, shape):
     random = np.random.default_rng(0)
-    matrix = 1.0 * (random.random((420, 420)) < 0.001)
-    matrix[0], matrix[:300, 1] = 1, 1
+    matrix = hub_matrix(shape, random)
     matrix *= random.uniform(0.1, 5, matrix.shape) if weighted else 1
     matrix = matrix if directed else matrix + matrix.T
     np.fill_diagonal(matrix, 0)
@@ -168,6 +189,17 @@ def test_greedy_takes_the_best_pair_at_hubs_too(weighted, directed, resolution):
             table[first] += table[second]
         is_linked[second] = is_linked[:, second] = is_linked[first, first] = False
         row_of.append(first)
+
+
+@either_weight
+@pytest.mark.parametrize("hub_count", [1, 2, 5])
+def test_greedy_does_not_scan_a_hubs_row_for_each_leaf(weighted, hub_count):
+    hubs, leaves = np.divmod(np.arange(hub_count * 50_000), 50_000)
+    weights = 1 + weighted * np.random.default_rng(0).integers(100, size=len(hubs))
+    graph, shares = co.as_graph(np.column_stack([hubs, hub_count + leaves, weights])), []
+    co.greedy_modularity(graph, progress=lambda _, share: shares.append(share))
+    # Progress is reported after a fixed amount of work, so the reports measure the work.
+    assert 2 <= len(shares) < 15
 
 
 def test_greedy_on_known_graphs(data):

@@ -18,7 +18,7 @@ _NOISE = 1e-15
 
 @method(
     cites=["clauset2004"],
-    seconds=lambda size: 1e-3 + 1e-11 * size.nodes * size.edges + 4e-7 * size.edges,
+    seconds=lambda size: 1e-3 + 4e-6 * size.nodes + 1e-6 * size.edges,
 )
 def greedy_modularity(
     graph: Graph,

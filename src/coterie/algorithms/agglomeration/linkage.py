@@ -9,8 +9,9 @@ from coterie.algorithms.agglomeration.similarity import Measure, similarities
 from coterie.core.adjacency import Adjacency, normalized_weights
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph
-from coterie.engine.merging.agglomerate import AVERAGE, COMPLETE, Merges, Rows, agglomerate
+from coterie.engine.merging.agglomerate import AVERAGE, COMPLETE, Merges, agglomerate
 from coterie.engine.merging.gains import merges_by_gain
+from coterie.engine.merging.groups import Rows
 from coterie.engine.objectives.masses import finest_level
 from coterie.engine.aggregate import aggregate
 from coterie.runtime.arrays import Floats, empty_indices, identity

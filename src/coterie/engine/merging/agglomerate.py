@@ -4,14 +4,16 @@ Each pair is scored by only one of its groups: the one formed later, or of two s
 with the shorter row. A group remembers its best partner, and a tournament holds the groups by that
 score. A merge therefore writes only the merged group's row. Any other group finds out that its
 partner is gone when it wins the tournament, and only then looks for a new one.
+
+With GAIN, a long row that is scanned again and again gets an index; see `long_row`.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.engine.level import expected_weight
-from coterie.engine.tally import tally
+from coterie.engine.level import expected_weight, tally
+from coterie.engine.merging.groups import Groups, Rows
 from coterie.engine.merging.limits import (
     MergeLimits,
     can_merge,
@@ -20,13 +22,14 @@ from coterie.engine.merging.limits import (
     record_merge,
 )
 from coterie.engine.merging.long_row import (
-    BLOCK_SIZE,
-    RowIndex,
-    add_to_row,
+    MIN_LONG_ROW,
+    RowIndexes,
+    absorb_row,
     best_in_row,
+    can_absorb,
     index_row,
-    mass_lower_bound,
-    new_index,
+    new_indexes,
+    redirect_entries,
 )
 from coterie.runtime.arrays import (
     NO_INDEX,
@@ -45,26 +48,16 @@ from coterie.runtime.tournament import ABSENT, best_priority, new_tournament, se
 # The rules that score a pair of groups. GAIN is the weight between them minus what the null model
 # expects. AVERAGE and COMPLETE are the mean and the minimum value over their pairs of nodes.
 GAIN, AVERAGE, COMPLETE = 0, 1, 2
-# The positions in `_Groups.counts`: the merges so far, and the entries of the rows in use.
+# The positions in `Groups.counts`: the merges so far, and the entries of the rows in use.
 _MERGED, _USED = 0, 1
 # The kernel returns to Python after about this much work, for progress and Ctrl-C. A step is one
-# entry of a row, and the fixed costs of the two operations are counted in steps too.
-_STEPS_BETWEEN_REPORTS = 30_000_000
-_STEPS_PER_SEARCH, _STEPS_PER_ABSORPTION = 20, 200
-# A shorter row is quicker to rewrite than to index.
-_MIN_LONG_ROW = 4 * BLOCK_SIZE
-
-
-class Rows(NamedTuple):
-    """Symmetric rows, which merging overwrites. The arrays have the length from `row_capacity`.
-
-    The values must be positive, except with GAIN.
-    """
-
-    start: Indices
-    stop: Indices
-    neighbours: Indices
-    values: Floats
+# entry of a row, and the fixed costs of the two kinds of search are counted in steps too.
+_STEPS_BETWEEN_REPORTS = 10_000_000
+_STEPS_PER_SEARCH, _STEPS_PER_INDEXED_SEARCH = 20, 100
+# A long row gets an index once it has been scanned this often.
+_SCANS_BEFORE_INDEX = 8
+# A row keeps its index only when it merges with one that is this many times shorter.
+_MIN_LENGTH_RATIO = 16
 
 
 class Merges(NamedTuple):
@@ -73,28 +66,6 @@ class Merges(NamedTuple):
     firsts: Indices
     seconds: Indices
     scores: Floats
-
-
-class _Groups(NamedTuple):
-    """The state of merging. As in a linkage matrix, merge i forms the group `node_count + i`."""
-
-    rule: int
-    resolution: float
-    # A row may name groups that have since merged. `parent` leads to the groups they are now in.
-    rows: Rows
-    # How long each group's row can grow where it lies.
-    capacity: Indices
-    parent: Indices
-    # One node of each group.
-    member: Indices
-    # With GAIN, the mass as in a `Level`. With the other rules, the number of nodes.
-    mass: Numbers
-    # Each group's best partner, and a tournament of the groups by their score with that partner.
-    partner: Indices
-    scores: Floats
-    # At _MERGED and _USED.
-    counts: Integers
-    limits: MergeLimits
 
 
 class _Tally(NamedTuple):
@@ -107,11 +78,6 @@ class _Tally(NamedTuple):
     seen: Indices
 
 
-def row_capacity(entry_count: int, node_count: int) -> int:
-    """Return the length of `neighbours` and `values` that rows with this many entries need."""
-    return entry_count + entry_count // 8 + 2 * node_count
-
-
 def agglomerate(
     rows: Rows,
     rule: int,
@@ -120,13 +86,17 @@ def agglomerate(
     report: ProgressCallback,
     limits: MergeLimits | None = None,
 ) -> Merges:
-    """Merge until no two groups are linked, or until the limits allow no more merges."""
+    """Merge until no two groups are linked, or until the limits allow no more merges.
+
+    With GAIN, indexed rows keep a quarter of spare room, so the arrays need the `row_capacity` of a
+    quarter more entries.
+    """
     node_count = len(mass)
 
     def for_all_groups(values: Numbers) -> Numbers:
         return np.append(values, np.zeros_like(values))
 
-    groups = _Groups(
+    groups = Groups(
         rule,
         resolution,
         rows._replace(start=for_all_groups(rows.start), stop=for_all_groups(rows.stop)),
@@ -136,6 +106,8 @@ def agglomerate(
         for_all_groups(mass),
         empty_indices(2 * node_count),
         new_tournament(2 * node_count),
+        np.zeros(2 * node_count, np.uint8),
+        np.zeros(2 * node_count, np.bool_),
         np.array([0, rows.stop.max(initial=0)], np.int64),
         limits or no_limits(node_count),
     )
@@ -143,35 +115,36 @@ def agglomerate(
         np.zeros(2 * node_count), np.full(2 * node_count, np.inf), empty_indices(node_count + 1)
     )
     merges = Merges(empty_indices(node_count), empty_indices(node_count), np.empty(node_count))
-    index, is_done = new_index(node_count), not node_count
+    indexes = new_indexes(len(rows.neighbours) if rule == GAIN else 0, node_count)
+    is_done = not node_count
     _find_all_partners(groups, node_count)
     while not is_done:
         report("Merging", groups.counts[_MERGED] / node_count)
         if len(rows.neighbours) - groups.counts[_USED] < 2 * node_count:
             unmerged = np.flatnonzero(groups.capacity)
             _compact_rows(groups, unmerged[np.argsort(groups.rows.start[unmerged])])
-        is_done = _merge_some(groups, scratch, index, merges)
+        is_done = _merge_some(groups, scratch, indexes, merges)
     report("Merging", 1.0)
     return Merges(*(column[: groups.counts[_MERGED]] for column in merges))  # type: ignore[arg-type]
 
 
 @kernel
-def _find_all_partners(groups: _Groups, node_count: int) -> None:
+def _find_all_partners(groups: Groups, node_count: int) -> None:
     for node in range(node_count):
-        _find_partner(groups, np.uint32(node), is_merged=False)
+        best, groups.partner[node] = _scan_row(groups, np.uint32(node), is_merged=False)
+        set_priority(groups.scores, node, best)
 
 
 @kernel
-def _merge_some(groups: _Groups, scratch: _Tally, index: RowIndex, merges: Merges) -> bool:
+def _merge_some(groups: Groups, scratch: _Tally, indexes: RowIndexes, merges: Merges) -> bool:
     """Merge until done, or until Python must report or make space. Return whether it is done."""
-    rows, counts, node_count, steps = groups.rows, groups.counts, merges.scores.size, 0
-    last_used = rows.neighbours.size - 2 * node_count
-    # The group that the latest merge formed, whether `index` describes that group's row, and how
-    # much the group has grown since the row was indexed.
-    latest, is_indexed, growth = NO_INDEX, False, 0.0
+    counts, node_count, steps = groups.counts, merges.scores.size, 0
+    last_used = groups.rows.neighbours.size - 2 * node_count
     while steps < _STEPS_BETWEEN_REPORTS and counts[_USED] <= last_used:
         group, score = winner(groups.scores), best_priority(groups.scores)
         partner = groups.partner[group]
+        # Without a merge, a row that is due for an index is combined with its member's empty one.
+        first, second = group, groups.member[group]
         if score == ABSENT or groups.parent[partner] == partner:
             if groups.limits.lightest.size:
                 group, partner, score = _or_lightest_pair(groups, group, partner, score)
@@ -182,26 +155,31 @@ def _merge_some(groups: _Groups, scratch: _Tally, index: RowIndex, merges: Merge
             merges.seconds[merge] = groups.member[partner]
             merges.scores[merge] = score
             counts[_MERGED] += 1
-            wins_again, latest = group == latest, np.uint32(node_count + merge)
-            if wins_again and _can_absorb(groups, group, partner):
-                if not is_indexed:
-                    index_row(index, rows.neighbours[rows.start[group] : rows.stop[group]])
-                    is_indexed, growth = True, 0.0
-                growth += mass_lower_bound(groups.mass[partner]) * groups.resolution
-                _absorb(groups, index, group, partner, latest, growth)
-                length = int(np.int64(rows.stop[latest] - rows.start[latest]))
-                steps += length // BLOCK_SIZE + _STEPS_PER_ABSORPTION
-                continue
-            _merge(groups, scratch, group, partner, latest)
-            group, is_indexed = latest, False
-        _find_partner(groups, group, group >= node_count)
-        steps += int(np.int64(rows.stop[group] - rows.start[group])) + _STEPS_PER_SEARCH
+            first, second, group = group, partner, np.uint32(node_count + merge)
+            steps += _unite(groups, indexes, first, second, group)
+        is_due = groups.scans[group] >= _SCANS_BEFORE_INDEX
+        if not groups.is_indexed[group] and (is_due or first != group):
+            _combine_rows(groups, scratch, first, second, group, is_due)
+            if is_due and _length(groups, group) >= MIN_LONG_ROW:
+                index_row(groups, indexes, group)
+                steps += _length(groups, group)
+            elif is_due:
+                groups.scans[group] = 0
+        if groups.is_indexed[group]:
+            score, groups.partner[group] = best_in_row(groups, indexes, group)
+            steps += _STEPS_PER_INDEXED_SEARCH
+        else:
+            length, is_merged = _length(groups, group), group >= node_count
+            score, groups.partner[group] = _scan_row(groups, group, is_merged)
+            groups.scans[group] += groups.rule == GAIN and is_merged and length >= MIN_LONG_ROW
+            steps += length + _STEPS_PER_SEARCH
+        set_priority(groups.scores, group, score)
     return False
 
 
 @inlined
 def _or_lightest_pair(
-    groups: _Groups, group: Any, partner: Any, gain: float
+    groups: Groups, group: Any, partner: Any, gain: float
 ) -> tuple[Any, Any, float]:
     """Return the given pair and its gain, unless the two lightest groups gain more."""
     rows = groups.rows
@@ -218,8 +196,13 @@ def _or_lightest_pair(
 
 
 @inlined
-def _find_partner(groups: _Groups, group: np.uint32, is_merged: Any) -> None:
-    """Find the best of the pairs that a group scores, and enter the group in the tournament."""
+def _length(groups: Groups, group: Any) -> Any:
+    return np.int64(groups.rows.stop[group] - groups.rows.start[group])
+
+
+@inlined
+def _scan_row(groups: Groups, group: np.uint32, is_merged: Any) -> tuple[float, Any]:
+    """Return the best score of the pairs that a group scores, and the partner in that pair."""
     rows, mass = groups.rows, groups.mass[group] * groups.resolution
     best, partner, length = ABSENT, NO_INDEX, rows.stop[group] - rows.start[group]
     for entry in range(rows.start[group], rows.stop[group]):
@@ -235,77 +218,43 @@ def _find_partner(groups: _Groups, group: np.uint32, is_merged: Any) -> None:
             and can_merge(groups.limits, group, other)
         ):
             best, partner = score, other
-    groups.partner[group] = partner
-    set_priority(groups.scores, group, best)
+    return best, partner
 
 
 @inlined
-def _unite(groups: _Groups, first: np.uint32, second: np.uint32, merged: np.uint32) -> None:
+def _unite(groups: Groups, indexes: RowIndexes, first: Any, second: Any, merged: Any) -> Any:
+    """Unite two groups, and their rows too if one can absorb the other. Return the steps taken."""
+    is_first_longer = _length(groups, first) >= _length(groups, second)
+    large, small = (first, second) if is_first_longer else (second, first)
     groups.parent[first] = groups.parent[second] = merged
-    groups.member[merged] = groups.member[first]
+    groups.member[merged] = groups.member[large]
     groups.mass[merged] = groups.mass[first] + groups.mass[second]
     set_priority(groups.scores, first, ABSENT)
     set_priority(groups.scores, second, ABSENT)
     record_merge(groups.limits, first, second, merged, groups.mass[merged])
+    steps = _length(groups, small)
+    if groups.rule == GAIN:
+        redirect_entries(groups, indexes, small, merged)
+        if _MIN_LENGTH_RATIO * _length(groups, small) <= _length(groups, large):
+            groups.scans[merged] = groups.scans[large]
+            if can_absorb(groups, large, small):
+                absorb_row(groups, indexes, large, small, merged)
+                _free_rows(groups, first, second)
+    return steps
 
 
 @inlined
-def _can_absorb(groups: _Groups, large: np.uint32, small: np.uint32) -> bool:
-    """Tell whether one group has a long row, with the capacity to take in the other's."""
-    rows = groups.rows
-    length, added = rows.stop[large] - rows.start[large], rows.stop[small] - rows.start[small]
-    return bool(
-        groups.rule == GAIN
-        and _MIN_LONG_ROW <= length <= np.int64(groups.capacity[large]) - np.int64(added)
-    )
+def _free_rows(groups: Groups, first: Any, second: Any) -> None:
+    for side in (first, second):
+        groups.capacity[side], groups.rows.stop[side] = 0, groups.rows.start[side]
 
 
 @inlined
-def _absorb(
-    groups: _Groups,
-    index: RowIndex,
-    large: np.uint32,
-    small: np.uint32,
-    merged: np.uint32,
-    growth: float,
+def _combine_rows(
+    groups: Groups, scratch: _Tally, first: Any, second: Any, merged: Any, needs_room: Any
 ) -> None:
-    """Add the small group's row to the large group's in place, and find the union's partner."""
-    rows, start = groups.rows, groups.rows.start[large]
-    _unite(groups, large, small, merged)
-    neighbours, values, length = (
-        rows.neighbours[start:],
-        rows.values[start:],
-        int(np.int64(rows.stop[large] - start)),
-    )
-    for entry in range(rows.start[small], rows.stop[small]):
-        other = find_root(groups.parent, rows.neighbours[entry])
-        if other != merged:
-            length = add_to_row(index, neighbours, values, length, other, rows.values[entry])
-    rows.start[merged], rows.stop[merged] = start, np.int64(start) + length
-    groups.capacity[merged] = groups.capacity[large]
-    groups.capacity[large] = groups.capacity[small] = 0
-    mass = groups.mass[merged] * groups.resolution
-    best, groups.partner[merged] = best_in_row(
-        index,
-        neighbours[:length],
-        values,
-        groups.parent,
-        groups.mass,
-        mass,
-        growth,
-        groups.limits,
-        merged,
-    )
-    set_priority(groups.scores, merged, best)
-
-
-@inlined
-def _merge(
-    groups: _Groups, scratch: _Tally, first: np.uint32, second: np.uint32, merged: np.uint32
-) -> None:
-    """Unite two groups and write their combined row, over one of theirs if it fits there."""
+    """Write the combined row of two groups, over one of theirs if it fits there."""
     rows, seen_count = groups.rows, 0
-    _unite(groups, first, second, merged)
     for side in (first, second):
         for entry in range(rows.start[side], rows.stop[side]):
             listed, value = rows.neighbours[entry], rows.values[entry]
@@ -318,10 +267,13 @@ def _merge(
 
     larger = first if groups.capacity[first] >= groups.capacity[second] else second
     end, capacity = rows.start[larger], groups.capacity[larger]
-    if seen_count > capacity:
-        end, capacity = np.uint32(groups.counts[_USED]), np.uint32(seen_count + seen_count // 4)
+    with_room = np.uint32(seen_count + seen_count // 4)
+    if seen_count + needs_room * (seen_count // 8) > capacity:
+        end, capacity = np.uint32(groups.counts[_USED]), with_room
         groups.counts[_USED] += capacity
-    groups.capacity[first] = groups.capacity[second] = 0
+    elif needs_room:  # an index takes time in proportion to the capacity
+        capacity = min(capacity, with_room)
+    _free_rows(groups, first, second)
     rows.start[merged], groups.capacity[merged] = end, capacity
     for other in scratch.seen[:seen_count]:
         value, is_linked = scratch.total[other], True
@@ -336,14 +288,18 @@ def _merge(
 
 
 @kernel
-def _compact_rows(groups: _Groups, in_order: Integers) -> None:
+def _compact_rows(groups: Groups, in_order: Integers) -> None:
     """Move the rows to the front of their arrays. The groups come in the order of their rows."""
     rows, used = groups.rows, 0
     for group in in_order:
         start, stop = rows.start[group], rows.stop[group]
-        rows.start[group], groups.capacity[group] = used, stop - start
+        # An index is lost, but its row keeps the room that the next one needs.
+        if groups.scans[group] < _SCANS_BEFORE_INDEX:
+            groups.capacity[group] = stop - start
+        rows.start[group], groups.is_indexed[group] = used, False
         for entry in range(start, stop):
             rows.neighbours[used], rows.values[used] = rows.neighbours[entry], rows.values[entry]
             used += 1
         rows.stop[group] = used
+        used = int(np.int64(rows.start[group]) + np.int64(groups.capacity[group]))
     groups.counts[_USED] = used

@@ -3,18 +3,18 @@
 import numpy as np
 
 from coterie.engine.level import Level, edges_of
-from coterie.engine.merging.agglomerate import GAIN, Merges, Rows, agglomerate, row_capacity
+from coterie.engine.merging.agglomerate import GAIN, Merges, agglomerate
+from coterie.engine.merging.groups import Rows, row_capacity
 from coterie.engine.merging.limits import MergeLimits, lightest_first
-from coterie.runtime.arrays import Indices, Numbers, empty_indices, identity
+from coterie.engine.merging.long_row import MIN_LONG_ROW
+from coterie.runtime.arrays import Indices, empty_indices, identity
 from coterie.runtime.grouping import union_pairs
 from coterie.runtime.progress import ProgressCallback, report_nothing
 
 
 def merges_by_gain(level: Level, resolution: float, report: ProgressCallback) -> Merges:
     """Merge a level's nodes until each component is one group, and return the merges."""
-    used = int(level.stop.max(initial=0))
-    rows = _copied_rows(level.start, level.stop, level.neighbours[:used], level.weights[:used])
-    return agglomerate(rows, GAIN, level.mass, resolution, report)
+    return agglomerate(_copied_rows(level), GAIN, level.mass, resolution, report)
 
 
 def merge_down_to(level: Level, resolution: float, count: int, need_no_edge: Indices) -> Indices:
@@ -36,20 +36,31 @@ def merge_down_to(level: Level, resolution: float, count: int, need_no_edge: Ind
         max_size=level.max_size,
         lightest=lightest_first(level.mass, need_no_edge) if len(need_no_edge) else np.empty(0),
     )
-    # The gaps between a coarse level's rows depend on the threads, and the result must not.
-    degrees = level.stop - level.start
-    stop = degrees.cumsum(dtype=np.uint32)
-    rows = _copied_rows(stop - degrees, stop, *edges_of(level)[1:])
+    rows = _copied_rows(level)
     merges = agglomerate(rows, GAIN, level.mass, float(resolution), report_nothing, limits)
     labels = identity(node_count)
     union_pairs(labels, merges.firsts, merges.seconds)
     return labels
 
 
-def _copied_rows(start: Indices, stop: Indices, neighbours: Indices, weights: Numbers) -> Rows:
+def _copied_rows(level: Level) -> Rows:
     """Return rows that merging may overwrite, with the spare capacity that it needs."""
-    used = len(neighbours)
-    capacity = row_capacity(used, len(start))
-    rows = Rows(start, stop, empty_indices(capacity), np.empty(capacity))
-    rows.neighbours[:used], rows.values[:used] = neighbours, weights
+    degrees = level.stop - level.start
+    stop = degrees.cumsum(dtype=np.uint32)
+    used = int(stop.max(initial=0))
+    capacity = row_capacity(used + used // 4, len(stop))
+    rows = Rows(stop - degrees, stop, empty_indices(capacity), np.empty(capacity))
+    # The gaps between a coarse level's rows depend on the threads, and the result must not.
+    has_gaps = not np.array_equal(stop, level.stop)
+    rows.neighbours[:used], rows.values[:used] = (
+        edges_of(level)[1:] if has_gaps else (level.neighbours[:used], level.weights[:used])
+    )
+    if np.iscomplexobj(level.mass):
+        # A hub's incoming and outgoing neighbours can take turns to be best. If they lay mixed in
+        # its row, each turn would change the winner of most matches in `long_row`.
+        for node in np.flatnonzero(degrees >= MIN_LONG_ROW):
+            row = slice(rows.start[node], rows.stop[node])
+            order = np.argsort(np.angle(level.mass[rows.neighbours[row]]), kind="stable")
+            for column in (rows.neighbours[row], rows.values[row]):
+                column[:] = column[order]
     return rows
