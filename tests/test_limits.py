@@ -23,6 +23,7 @@ from hypothesis import strategies as st
 
 import coterie as co
 from coterie.cli.main import main
+from coterie.engine.constraints.packing import pack_pieces
 from coterie.engine.level import PINNED
 from coterie.engine.merging.gains import merge_down_to
 from coterie.engine.merging.smallest_first import dissolve_small_groups
@@ -129,6 +130,47 @@ def test_tight_limits_leave_communities_connected_where_they_can_be(graph, optio
     assert options.get("min_size", 1) <= found.sizes.min()
     assert found.sizes.max() <= options.get("max_size", 12)
     assert are_connected(co.as_graph(graph), found)
+
+
+def test_groups_that_are_stranded_behind_a_hub_stay_whole():
+    sizes = np.random.default_rng(0).integers(8, 36, 120).tolist()
+    network = nx.disjoint_union_all([*map(nx.complete_graph, sizes), nx.empty_graph(3000)])
+    cliques = [members for members in nx.connected_components(network) if len(members) > 1]
+    network.add_edges_from([(-1, min(members)) for members in nx.connected_components(network)])
+    found = co.leiden(network, min_size=40, max_size=50)
+    assert 40 <= found.sizes.min() <= found.sizes.max() <= 50
+    label = found.to_dict()
+    # Only the hub's own community can reach a clique, and so draw nodes from it.
+    assert sum(len({label[node] for node in clique}) > 1 for clique in cliques) <= 6
+
+
+@pytest.mark.parametrize(
+    ("name", "reached"), [("email-Enron", 0.31), ("com-dblp", 0.65), ("web-NotreDame", 0.46)]
+)
+def test_a_tight_range_on_a_large_graph_takes_few_rounds(data, name, reached):
+    stages = []
+    found = co.leiden(
+        data / "large" / f"{name}.txt.gz",
+        min_size=40,
+        max_size=50,
+        progress=lambda stage, _: stages.append(stage),
+    )
+    assert found.sizes.max() <= 50
+    assert found.modularity > reached
+    assert 0 < stages.count("Balancing the sizes") < 350
+
+
+@seeds(20)
+def test_packing_meets_every_demand_and_cuts_no_piece_that_lone_nodes_can_pad(seed):
+    random = np.random.default_rng(seed)
+    demands = np.append(random.integers(10, 14, 30), 0)
+    for sizes in (random.integers(2, 11, 30), random.integers(2, 30, 9)):
+        piece = np.repeat(np.arange(len(sizes)), sizes)
+        piece = random.permutation([*piece, *range(30, 30 + demands.sum() - len(piece))])
+        community = pack_pieces(piece.astype(np.uint32), demands)
+        assert np.array_equal(np.bincount(community, minlength=31), demands)
+        if sizes.max() <= 10:
+            assert len(set(zip(piece, community, strict=True))) == len(set(piece))
 
 
 @pytest.mark.parametrize(("k", "best"), [(2, 0.3718), (3, 0.4020), (4, 0.4198)])

@@ -13,14 +13,17 @@ import numpy as np
 from coterie.core.adjacency import weight_of
 from coterie.core.traversal import spanning_forest
 from coterie.engine.constraints.limits import Limits
+from coterie.engine.constraints.packing import pack_pieces
 from coterie.engine.level import PINNED, Level, edges_of
 from coterie.engine.search import Search
 from coterie.runtime.arrays import Floats, Indices, Integers, Numbers, identity
 from coterie.runtime.grouping import renumber, sort_descending, sum_by
 from coterie.runtime.jit import kernel
 
-# Diffusion ends after this many rounds, or after this many in a row without progress.
-_MAX_ROUNDS, _MAX_IDLE_ROUNDS = 400, 10
+# Diffusion ends after this many rounds, or after this many in a row that are almost idle: together
+# they remove less than `_MIN_PROGRESS` of the nodes that are too many or too few. What remains then
+# is mostly stuck behind hubs, and passing it to and fro only wears the communities down.
+_MAX_ROUNDS, _MAX_IDLE_ROUNDS, _MIN_PROGRESS = 400, 10, 0.1
 # A graph with fewer edge ends than this is small. It gets more idle rounds, each with new random
 # spanning trees: as many as this much work pays for, up to a limit.
 _SMALL_GRAPH_WORK, _MAX_IDLE_ROUNDS_IF_SMALL = 500_000, 60
@@ -29,6 +32,9 @@ _ROUNDS_PER_AGGREGATION = 5
 # In the first rounds, a branch moves only if its top node has at least this much weight to the
 # communities downhill for each unit of weight to its own. That makes the cheapest moves go first.
 _MIN_CUT_RATIO = (1.0, 0.5, 0.25)
+# Communities that could be kept are not dissolved below this point of the range from the fewest
+# communities to the most. Any fewer would all be full, and leave diffusion no slack.
+_MIN_COUNT_POSITION = 0.3
 # The directions of diffusion: out of the communities above a bound, or into those below one.
 _SHRINK, _GROW = 1, -1
 # The roles that a community can have in a round. It starts with neither.
@@ -65,18 +71,25 @@ def balance_sizes(search: Search, limits: Limits, community: Indices, seed: int)
     may_dissolve = loads < PINNED
     may_dissolve[exempt] = False
 
-    # If there are too many communities, the smallest are dissolved by giving them a size of 0.
+    # The smallest communities are dissolved by giving them a size of 0. Some must go if there are
+    # too many. Below half of `min_size`, dissolving one also moves fewer nodes than filling it.
     candidates = np.flatnonzero(may_dissolve)
     smallest_first = candidates[np.argsort(loads[candidates], kind="stable")]
-    surplus = smallest_first[: max(count - limits.max_count, 0)]
+    tiny_count = int(np.count_nonzero(2 * loads[candidates] < limits.min_size))
+    fewest = limits.min_count + int(_MIN_COUNT_POSITION * (limits.max_count - limits.min_count))
+    surplus = smallest_first[: max(count - limits.max_count, min(tiny_count, count - fewest), 0)]
     min_sizes[surplus] = max_sizes[surplus] = 0
     community = _diffuse(search, community, max_sizes, _SHRINK, random)
+    # One that could not be dissolved may still be filled, if the count allows.
+    optional = surplus[max(count - limits.max_count, 0) :]
+    optional = optional[_sizes(level, community, count)[optional] > 0]
+    min_sizes[optional], max_sizes[optional] = limits.min_size, limits.max_size
     community = _diffuse(search, community, min_sizes, _GROW, random)
     if not limits.has_exact_count:
         still_small = may_dissolve & (_sizes(level, community, count) < min_sizes)
         min_sizes[still_small] = max_sizes[still_small] = 0
         community = _diffuse(search, community, max_sizes, _SHRINK, random)
-    return _reassign_nodes(level, limits, community, min_sizes, max_sizes)
+    return _reassign_nodes(search, limits, community, min_sizes, max_sizes)
 
 
 def _sizes(level: Level, community: Indices, count: int) -> Integers:
@@ -98,6 +111,7 @@ def _diffuse(
     max_idle_rounds = np.clip(
         _SMALL_GRAPH_WORK // (level.work + 1), _MAX_IDLE_ROUNDS, _MAX_IDLE_ROUNDS_IF_SMALL
     )
+    history: list[float] = []
     for round_number in range(_MAX_ROUNDS):
         search.report("Balancing the sizes", round_number / _MAX_ROUNDS)
         sizes = _sizes(level, community, count)
@@ -106,16 +120,19 @@ def _diffuse(
         idle_rounds += 1
         if violations.sum() < min_violation:
             best, min_violation, idle_rounds = community, violations.sum(), 0
-        if not min_violation or idle_rounds > max_idle_rounds or not has_slack.any():
+        history.append(min_violation)
+        earlier = history[-max_idle_rounds - 2] if round_number > max_idle_rounds else np.inf
+        is_stuck = min_violation > (1 - _MIN_PROGRESS) * earlier
+        if not min_violation or is_stuck or not has_slack.any():
             break
 
         if round_number % _ROUNDS_PER_AGGREGATION == 0 or level.work < _SMALL_GRAPH_WORK:
             sources, targets, _ = edges_of(search.on_groups(community, count).level)
+            offsets = np.searchsorted(sources, np.arange(count + 1))
+            lengths = csr_array((np.ones(len(targets)), targets, offsets), (count, count))
         # The potential is the distance to a community with slack. After an idle round, random
         # lengths send the nodes along another path.
-        lengths = csr_array(
-            (1 + idle_rounds * random.random(len(sources)), (sources, targets)), (count, count)
-        )
+        lengths.data = 1 + idle_rounds * random.random(len(sources))
         distances = csgraph.dijkstra(lengths, indices=np.flatnonzero(has_slack), min_only=True)
         # A community without slack may pass its bound, and makes up for that in a later round.
         relayed = len(community) if direction == _SHRINK else sizes - 1
@@ -135,13 +152,14 @@ def _diffuse(
 
 
 def _reassign_nodes(
-    level: Level, limits: Limits, community: Indices, min_sizes: Integers, max_sizes: Integers
+    search: Search, limits: Limits, community: Indices, min_sizes: Integers, max_sizes: Integers
 ) -> Indices:
     """Meet the sizes by moving single nodes, in place, whether or not an edge leads that way.
 
     A community that is too large loses the nodes furthest from its hub. They stay together as far
     as possible, in new communities if the limits allow more.
     """
+    level = search.level
     sizes = _sizes(level, community, len(min_sizes))
     target_sizes = sizes.clip(min_sizes, max_sizes)
     if np.array_equal(sizes, target_sizes):
@@ -161,18 +179,24 @@ def _reassign_nodes(
     is_pinned = level.loads >= PINNED
     with_pin = community[is_pinned]
     min_sizes[with_pin] = min_sizes[with_pin].clip(level.loads[is_pinned] % PINNED)
-    # The targets must add up to the nodes. The new communities, which come last, adjust first.
+    # The targets must add up to the nodes. The communities with the most slack adjust first, so
+    # that few are disturbed. Among equals those are the new ones, which come last.
     difference = int(sizes.sum() - target_sizes.sum())
-    slack = (max_sizes - target_sizes if difference > 0 else target_sizes - min_sizes)[::-1]
-    adjustments = (abs(difference) - (slack.cumsum() - slack)).clip(0, slack)[::-1]
-    target_sizes += np.sign(difference) * adjustments
+    slack = max_sizes - target_sizes if difference > 0 else target_sizes - min_sizes
+    order = np.argsort(slack, kind="stable")[::-1]
+    slack = slack[order]
+    adjustments = (abs(difference) - (slack.cumsum() - slack)).clip(0, slack)
+    target_sizes[order] += np.sign(difference) * adjustments
 
     hubs_first = sort_descending(level.stop - level.start, identity(len(community)))
     outermost_first = _pin_rooted_forest(level, community, hubs_first).order[::-1]
     nodes = outermost_first[np.argsort(community[outermost_first], kind="stable")]
     rank = np.arange(len(nodes)) - np.searchsorted(community[nodes], community[nodes])
     leaving = nodes[rank < (sizes - target_sizes)[community[nodes]]]
-    community[leaving] = np.repeat(np.arange(len(sizes)), (target_sizes - sizes).clip(0))
+    is_leaving = np.zeros(len(community), np.bool_)
+    is_leaving[leaving] = True
+    piece = search.parts(np.where(is_leaving, community + 1, 0).astype(np.uint32))[leaving]
+    community[leaving] = pack_pieces(piece, (target_sizes - sizes).clip(0))
     return community
 
 
