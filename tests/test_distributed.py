@@ -280,12 +280,18 @@ def test_neither_workers_nor_files_nor_the_order_of_rows_change_a_result(folder,
 
 @pytest.mark.parametrize("name", METHODS[:2])
 @pytest.mark.parametrize(
-    "options", [{}, {"objective": "cpm", "resolution": 0.02, "iterations": 2, "seed": 5}]
+    "options",
+    [
+        {},
+        {"objective": "cpm"},
+        {"objective": "cpm", "resolution": 0.02, "iterations": 2, "seed": 5},
+    ],
 )
 def test_a_graph_that_fits_one_worker_gets_the_local_result(folder, name, options):
     rows = weighted_rows(4000)
     result = run(name, folder(rows), 4000, **options)
     local = co.detect(rows, name, **options)
+    assert result.params["resolution"] == pytest.approx(local.params["resolution"])
     assert [level.to_dict() for level in (result, *result.levels)] == [
         level.to_dict() for level in (local, *local.levels)
     ]

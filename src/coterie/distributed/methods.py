@@ -20,6 +20,7 @@ from coterie.distributed.steps import ClusterSteps
 from coterie.distributed.voting import propagate_in_rounds
 from coterie.engine.objectives.masses import ObjectiveName, masses_of
 from coterie.engine.objectives.modularity import expected_share, share_inside
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import Search
 from coterie.io.partitions.labels import PartitionLike, as_labels
 from coterie.io.read.graph import read
@@ -124,6 +125,9 @@ def prepared(function: Callable[..., Any], given: Mapping[str, Any]) -> Callable
 def _run(name: str, params: Mapping[str, Any], job: Job) -> Partition:
     """Run a method with options that are already checked, and record them in the result."""
     _, implementation = CLUSTER_METHODS[name]
+    if "objective" in params:
+        resolution = resolution_or_default(job.graph, params["objective"], params["resolution"])
+        params = {**params, "resolution": resolution}
     result = implementation(job, **params)
     return result.with_origin(method=name, _params=params, notes=job.graph.notes_with(result.notes))
 
@@ -152,8 +156,8 @@ def leiden(
     *,
     client: Any = None,
     workers: Count | None = None,
-    resolution: NonNegative = 1.0,
-    objective: ObjectiveName = "modularity",
+    resolution: NonNegative | None = None,
+    objective: Objective = "modularity",
     iterations: Count = 1,
     finish_edges: Annotated[int, Range(0)] = FINISH_EDGES,
     seed: Seed = 0,
@@ -173,7 +177,8 @@ def leiden(
         edges: A folder, a glob or a list of Parquet or CSV files, or a Dask data frame.
         client: A Dask client, or a scheduler's address. By default, Dask's current client.
         workers: Start a cluster of this many workers on this machine, in place of `client`.
-        resolution: Higher values give more and smaller communities.
+        resolution: Higher values give more and smaller communities. By default 1 for modularity,
+            and the graph's density for cpm.
         objective: What to maximise: modularity, or the Constant Potts Model ("cpm").
         iterations: How many times to run the algorithm, each time from the last result.
         finish_edges: Once a level has no more edges than this, one worker takes it over.
@@ -199,8 +204,8 @@ def louvain(
     *,
     client: Any = None,
     workers: Count | None = None,
-    resolution: NonNegative = 1.0,
-    objective: ObjectiveName = "modularity",
+    resolution: NonNegative | None = None,
+    objective: Objective = "modularity",
     iterations: Count = 1,
     finish_edges: Annotated[int, Range(0)] = FINISH_EDGES,
     seed: Seed = 0,
@@ -220,7 +225,8 @@ def louvain(
         edges: A folder, a glob or a list of Parquet or CSV files, or a Dask data frame.
         client: A Dask client, or a scheduler's address. By default, Dask's current client.
         workers: Start a cluster of this many workers on this machine, in place of `client`.
-        resolution: Higher values give more and smaller communities.
+        resolution: Higher values give more and smaller communities. By default 1 for modularity,
+            and the graph's density for cpm.
         objective: What to maximise: modularity, or the Constant Potts Model ("cpm").
         iterations: How many times to run the algorithm, each time from the last result.
         finish_edges: Once a level has no more edges than this, one worker takes it over.

@@ -15,6 +15,7 @@ from coterie.engine.constraints.limits import RequestedLimits
 from coterie.engine.constraints.search import LimitedSearch
 from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import Search
 from coterie.io.partitions.ids import codes_for, fixed_node_mask, partition_with_ids
 from coterie.io.partitions.labels import PartitionLike, as_labels
@@ -29,7 +30,8 @@ from coterie.runtime.threads import Team
 
 def _limits_factor(size: Size) -> float:
     """Return roughly how many times longer a search takes with these limits."""
-    return 10 if size.options.get("k") else 3 if size.options.get("min_size") else 1
+    k, min_size, max_size = map(size.options.get, RequestedLimits._fields)
+    return 10 if k or (min_size and max_size) else 3 if min_size else 1
 
 
 @method(
@@ -44,8 +46,8 @@ def _limits_factor(size: Size) -> float:
 def leiden(
     graph: Graph,
     *,
-    resolution: Resolution = 1.0,
-    objective: ObjectiveName = "modularity",
+    resolution: Resolution | None = None,
+    objective: Objective = "modularity",
     k: CommunityCount | None = None,
     min_size: Count | None = None,
     max_size: Count | None = None,
@@ -80,7 +82,7 @@ def leiden(
     Args:
         graph: The graph.
         resolution: Higher values give more and smaller communities. "auto" picks one at which the
-            communities are stable.
+            communities are stable. By default 1 for modularity, and the graph's density for cpm.
         objective: What to optimise: modularity, or the Constant Potts Model (cpm), in which the
             resolution is the minimum weight per pair of nodes that holds a community together.
         k: Find exactly this many communities. By default, the method chooses the number.
@@ -104,12 +106,17 @@ def leiden(
             label.
     """
     request = RequestedLimits(k, min_size, max_size)
+    resolution = resolution_or_default(graph, objective, resolution)
     with Team(threads) as team, progress_reporter(progress) as report:
         search = Search(graph, objective, resolution, seed, team, report)
         if fixed is not None:
-            return _with_fixed(graph, search, request, initial, fixed, iterations)
+            found = _with_fixed(graph, search, request, initial, fixed, iterations)
+            return found.with_origin(_params=found.params | {"resolution": resolution})
         start = None if initial is None else as_labels(graph, initial)
-        params = {"initial": None if start is None else tuple(start.tolist())}
+        params = {
+            "resolution": resolution,
+            "initial": None if start is None else tuple(start.tolist()),
+        }
         limited = LimitedSearch(search, request) if any(request) else None
         labels = (limited or search).leiden(start, iterations)
         notes = limited.notes(labels) if limited else ()

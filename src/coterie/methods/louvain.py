@@ -8,6 +8,7 @@ from coterie.core.papers import When
 from coterie.core.partition import Partition
 from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import Search
 from coterie.methods.options import InitialPartition, Iterations, Resolution
 from coterie.methods.registry import method
@@ -26,8 +27,8 @@ from coterie.runtime.threads import Team
 def louvain(
     graph: Graph,
     *,
-    resolution: Resolution = 1.0,
-    objective: ObjectiveName = "modularity",
+    resolution: Resolution | None = None,
+    objective: Objective = "modularity",
     initial: InitialPartition | None = None,
     iterations: Iterations = 1,
     seed: Seed = 0,
@@ -48,7 +49,7 @@ def louvain(
     Args:
         graph: The graph.
         resolution: Higher values give more and smaller communities. "auto" picks one at which the
-            communities are stable.
+            communities are stable. By default 1 for modularity, and the graph's density for cpm.
         objective: What to optimise: modularity, or the Constant Potts Model (cpm), in which the
             resolution is the minimum weight per pair of nodes that holds a community together.
         initial: A partition to start from. The result is never worse.
@@ -62,9 +63,10 @@ def louvain(
         A `Partition`. Its `levels` holds the nested partitions, from the finest to the result
         itself.
     """
+    resolution = resolution_or_default(graph, objective, resolution)
     with Team(threads) as team, progress_reporter(progress) as report:
         found = Search(graph, objective, resolution, seed, team, report).louvain(
             initial, iterations
         )
         levels = tuple(scored_partition(team, graph, labels) for labels in found)
-    return replace(levels[-1], levels=levels)
+    return replace(levels[-1], levels=levels, _params={"resolution": resolution})

@@ -9,6 +9,7 @@ from coterie.core.constraints import Constraint, is_finite_number, is_whole_numb
 from coterie.core.graph import Graph
 from coterie.core.options import Count, Progress, check_k_fits
 from coterie.core.wording import counted
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import UNTIL_STABLE
 from coterie.io.partitions.labels import PartitionLike, as_labels
 from coterie.methods.resolution_scan import (
@@ -79,7 +80,9 @@ def _chosen_resolution(resolution: float | str, call: Call) -> float:
             scan_resolutions(team, call.graph, objective, None, DEFAULT_RUNS, seed, report)
         )
     call.notes.append(recommendation(plateaus))
-    return plateaus[0].resolution if plateaus else 1.0
+    return resolution_or_default(
+        call.graph, objective, plateaus[0].resolution if plateaus else None
+    )
 
 
 type CommunityCount = Annotated[Count, Prepared(_fitting_count)]

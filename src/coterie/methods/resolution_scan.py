@@ -9,6 +9,7 @@ import numpy as np
 from coterie.core.graph import Graph
 from coterie.engine.objectives.masses import ObjectiveName
 from coterie.engine.objectives.modularity import modularity_of_labels
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import serial_search
 from coterie.metrics.contingency import adjusted_rand, contingency
 from coterie.runtime.arrays import Indices
@@ -20,8 +21,8 @@ from coterie.runtime.threads import Team
 
 # The default number of Leiden runs at each resolution.
 DEFAULT_RUNS = 3
-# The scan starts this many doublings below resolution 1. It goes up until Q has fallen to this
-# share of the best Q so far, or until the maximum number of doublings.
+# The scan starts this many doublings below the default resolution. It goes up until Q has fallen to
+# this share of the best Q so far, or until the maximum number of doublings.
 _DOUBLINGS_BELOW, _MAX_DOUBLINGS, _STOP_SHARE_OF_BEST = 4, 40, 0.6
 # Up to this many edges, the scan takes four steps for each doubling, and otherwise two.
 _MAX_EDGES_FOR_FINE_STEPS = 100_000
@@ -103,12 +104,9 @@ def scan_resolutions(
 
     if resolutions is not None:
         return scales_at(resolutions)
-    # The Potts model's resolution is a weight for each pair of nodes.
-    unit = (
-        1.0
-        if objective == "modularity"
-        else 2 * graph.absolute_weight / max(graph.n_nodes, 1) ** 2 or 1.0
-    )
+    # The Potts model's default can be 0 on a signed graph, and no factor would raise that.
+    mean_weight = graph.absolute_weight / max(graph.n_nodes, 1) ** 2
+    unit = resolution_or_default(graph, objective, None) or mean_weight or 1.0
     steps = 4 if graph.n_edges <= _MAX_EDGES_FOR_FINE_STEPS else 2
     scales: list[Scale] = []
     for doubling in range(-_DOUBLINGS_BELOW, _MAX_DOUBLINGS):

@@ -14,6 +14,7 @@ from coterie.core.wording import quoted
 from coterie.engine.constraints.limits import RequestedLimits
 from coterie.engine.constraints.search import LimitedSearch
 from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import Search
 from coterie.engine.stable_moves import apply_worthwhile_changes
 from coterie.io.objects.convert import GraphLike, as_graph
@@ -60,7 +61,8 @@ def update(graph: GraphLike, previous: PartitionLike, **options: Any) -> Partiti
         previous: The earlier communities, as any form of partition or as a saved file.
         **options: Any of `resolution`, `objective`, `k`, `min_size`, `max_size`, `seed`, `threads`
             and `progress`, as for `leiden`. The first six default to the values that `previous`
-            records; the three limits do so only if it came from `leiden` or `update`.
+            records; the three limits do so only if it came from `leiden` or `update`, and the
+            resolution only if the objective stays the same.
 
     Returns:
         A `Partition` whose ids may have gaps. Its `events` list the communities that were born,
@@ -77,8 +79,11 @@ def update(graph: GraphLike, previous: PartitionLike, **options: Any) -> Partiti
 
 def _update(graph: Graph, previous: PartitionLike, given: Mapping[str, Any]) -> Partition:
     previous, notes = partition_with_ids(graph, previous)
-    inherited = _inherited_options(previous)
+    inherited = _inherited_options(graph, previous)
     params = inherited | {name: given[name] for name in _INHERITED_OPTIONS if name in given}
+    if params["objective"] != inherited["objective"]:  # each objective has its own unit
+        params["resolution"] = given.get("resolution")
+    params["resolution"] = resolution_or_default(graph, params["objective"], params["resolution"])
     old = codes_for(graph.nodes, previous)
     if len(previous.nodes) and graph.n_nodes and old.max() < 0:
         raise CoterieError(
@@ -111,14 +116,16 @@ def update_options(given: Mapping[str, Any]) -> dict[str, Any]:
     return checked
 
 
-def _inherited_options(previous: Partition) -> dict[str, Any]:
+def _inherited_options(graph: Graph, previous: Partition) -> dict[str, Any]:
     """Return the options that the previous result records, and Leiden's defaults for the rest."""
     defaults = {name: options_of(leiden)[name].default for name in _INHERITED_OPTIONS}
     # Other methods record a `k` or `max_size` that is no limit for Leiden, such as the `k` of a
     # dendrogram's cut.
     names = _INHERITED_OPTIONS if previous.method in ("leiden", "update") else _SEARCH_OPTIONS
     recorded = {name: value for name, value in previous.params.items() if name in names}
-    return defaults | update_options(recorded)
+    options = defaults | update_options(recorded)
+    resolution = resolution_or_default(graph, options["objective"], options["resolution"])
+    return options | {"resolution": resolution}
 
 
 def _updated_labels(

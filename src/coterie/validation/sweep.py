@@ -90,8 +90,8 @@ def sweep(
 
     Args:
         graph: The graph.
-        resolutions: The resolutions to try. By default they rise from 1/16 until the modularity
-            falls to 60% of its best.
+        resolutions: The resolutions to try. By default they rise from 1/16 of `leiden`'s default
+            until the modularity falls to 60% of its best.
         objective: Modularity, or the Constant Potts Model.
         runs: The number of searches at each resolution.
         seed: The seed of the random numbers. The same seed gives the same result.
