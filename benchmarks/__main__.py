@@ -7,7 +7,9 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, survey
+from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, survey, tiny
+from benchmarks.baseline import FIRST_RELEASE
+from benchmarks.peers import PEERS
 
 _PACKAGES = (
     "coterie numba dask graspologic-native igraph infomap networkit networkx piaso-tools polars "
@@ -15,6 +17,13 @@ _PACKAGES = (
 )
 _ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS | {"cluster-quality": cluster.quality}
 _DOORS = {"doors": doors.doors, "commands": doors.commands}
+
+
+def _peer_names(text: str) -> set[str]:
+    names, known = set(text.split(",")) - {""}, set().union(*PEERS.values())
+    if not names <= known:
+        raise argparse.ArgumentTypeError(f"the peers are {', '.join(sorted(known))}")
+    return names
 
 
 def main() -> None:
@@ -29,6 +38,7 @@ def main() -> None:
             *pipelines.BENCHMARKS,
             *_DOORS,
             "survey",
+            "tiny",
         ],
         help="a method or a job",
     )
@@ -36,6 +46,13 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--limit", type=float, help="leave out a peer that takes more seconds")
+    parser.add_argument("--peers", type=_peer_names, help="only these libraries, as in a,b or ''")
+    parser.add_argument("--skip", type=_peer_names, default=set(), help="not these libraries")
+    parser.add_argument(
+        "--baseline", default=FIRST_RELEASE, metavar="COMMIT", help="the commit to compare with"
+    )
+    parser.add_argument("--no-baseline", dest="baseline", action="store_const", const=None)
+    parser.add_argument("--simple", action="store_true", help="drop weights and directions")
     parser.add_argument("--no-memory", dest="memory", action="store_false", help="save a run")
     parser.add_argument("--edges", type=int, help="for a job: the size of the generated file")
     parser.add_argument("--folder", type=Path, help="where to keep generated files between runs")
@@ -47,15 +64,24 @@ def main() -> None:
             versions.append(f"{package} {metadata.version(package)}")
     print(", ".join(versions), end="\n\n")
     if arguments.what in methods.NAMES:
-        graphs = arguments.graphs or ["lfr", "knn"]
+        peers = [
+            peer
+            for peer in PEERS.get(arguments.what, {})
+            if (arguments.peers is None or peer in arguments.peers) and peer not in arguments.skip
+        ]
         methods.compare(
             arguments.what,
-            graphs,
-            arguments.threads,
-            arguments.repeats,
-            arguments.memory,
-            arguments.limit,
+            arguments.graphs or ["lfr", "knn"],
+            peers=peers,
+            commit=arguments.baseline,
+            threads=arguments.threads,
+            repeats=arguments.repeats,
+            memory=arguments.memory,
+            limit=arguments.limit,
+            simple=arguments.simple,
         )
+    elif arguments.what == "tiny":
+        tiny.compare(arguments.graphs, arguments.baseline, arguments.repeats)
     elif arguments.what == "survey":
         survey.survey(arguments.graphs, arguments.limit or 4)
     elif arguments.what in _DOORS:

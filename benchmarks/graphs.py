@@ -1,6 +1,9 @@
-"""Generated graphs."""
+"""The graphs that the command line names: files, or generated ones."""
+
+from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 import coterie as co
@@ -8,13 +11,44 @@ import coterie as co
 _NODES = 200_000
 
 
-def simple_graph(name: str) -> co.Graph:
-    """Return a generated graph, or a file's, without the weights and loops that peers lack."""
+def load_graph(name: str) -> co.Graph:
+    """Return a generated graph or a file's, without self-loops, which peers count in other ways."""
     generate = {"lfr": _lfr, "knn": _nearest_neighbours}.get(name)
-    graph = co.as_graph(generate() if generate else name, directed=False)
-    sources, targets, _ = graph.edges()
-    pairs = np.column_stack([sources, targets])[sources != targets]
-    return co.as_graph(pairs, nodes=range(graph.n_nodes))
+    graph = co.as_graph(generate(), weight=None) if generate else _read(name)
+    sources, targets, weights = graph.edges()
+    kept = sources != targets
+    return _numbered(graph.n_nodes, sources[kept], targets[kept], weights[kept], graph.directed)
+
+
+def simple_graph(name: str) -> co.Graph:
+    """Return a graph without weights and directions either, for peers that take neither."""
+    graph = undirected(load_graph(name))
+    return _numbered(graph.n_nodes, *graph.edges()[:2])
+
+
+def undirected(graph: co.Graph) -> co.Graph:
+    """Return a graph with the weights of each edge's two directions summed."""
+    return _numbered(graph.n_nodes, *graph.edges()) if graph.directed else graph
+
+
+def _read(path: str) -> co.Graph:
+    """Read any file, or an .npz of `sources`, `targets`, `directed` and perhaps `weights`."""
+    if path.endswith(".npz"):
+        with np.load(path) as arrays:
+            if "sources" in arrays:
+                ends = arrays["sources"], arrays["targets"]
+                node_count = int(max(column.max() for column in ends)) + 1
+                return _numbered(node_count, *ends, arrays.get("weights"), bool(arrays["directed"]))
+    return co.read(path)
+
+
+def _numbered(
+    node_count: int, sources: Any, targets: Any, weights: Any = None, directed: bool = False
+) -> co.Graph:
+    columns = {"source": sources, "target": targets}
+    if weights is not None:
+        columns["weight"] = weights
+    return co.as_graph(pl.DataFrame(columns), directed=directed, nodes=range(node_count))
 
 
 def planted_edges(edge_count: int) -> NDArray[np.int32]:

@@ -28,6 +28,27 @@ class Timing(NamedTuple):
     results: list[Any]
 
 
+class Timed(NamedTuple):
+    """A result with its time. A runner returns one to leave its own overhead out."""
+
+    seconds: float
+    result: Any
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> Timed:
+    """Time one call, unless it reports its own time."""
+    started = time.perf_counter()
+    result = function(*arguments)
+    seconds = time.perf_counter() - started
+    return result if isinstance(result, Timed) else Timed(seconds, result)
+
+
+def timed_batch(runner: Callable[[int], Any], calls: int) -> Timed:
+    """Return the median time of calls in a row with the seeds 0, 1, ..., and all their results."""
+    seconds, results = zip(*(timed(runner, seed) for seed in range(calls)), strict=True)
+    return Timed(statistics.median(seconds), results)
+
+
 def race(runners: Mapping[str, Callable[[int], Any]], repeats: int) -> dict[str, Timing]:
     """Call each runner with the seeds 0, 1, ..., taking turns so that all share the noise."""
     times: dict[str, list[float]] = {name: [] for name in runners}
@@ -35,9 +56,9 @@ def race(runners: Mapping[str, Callable[[int], Any]], repeats: int) -> dict[str,
     for seed in range(repeats):
         # Shuffled, because a run gains from the memory that the one before it has just freed.
         for name, runner in random.Random(seed).sample(list(runners.items()), len(runners)):
-            started = time.perf_counter()
-            results[name].append(runner(seed))
-            times[name].append(time.perf_counter() - started)
+            seconds, result = timed(runner, seed)
+            times[name].append(seconds)
+            results[name].append(result)
     return {name: Timing(statistics.median(times[name]), results[name]) for name in runners}
 
 

@@ -4,18 +4,31 @@ import random
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import coterie as co
+from benchmarks.calls import OPTIONS, Runner
+from benchmarks.measure import timed
 
-# From a seed to anything that `labels_of` understands.
-Runner = Callable[[int], Any]
-# From a graph and a number of threads to a runner.
+# From a graph and a number of threads to a runner, whose results `labels_of` understands.
 Prepare = Callable[[co.Graph, int], Runner]
 
-OPTIONS: dict[str, dict[str, Any]] = {"spectral": {"k": 10}, "genetic": {"time_limit": 2}}
+
+class Peer(NamedTuple):
+    """Another library's version of a method.
+
+    Attributes:
+        prepare: Converts the graph.
+        directed: Whether it is given directions. Otherwise it is given their sum, and its result
+            is scored on the directed graph.
+        weighted: Whether it runs on a weighted graph. Otherwise it is left out there.
+    """
+
+    prepare: Prepare
+    directed: bool = False
+    weighted: bool = True
 
 
 def labels_of(result: Any) -> Any:
@@ -27,12 +40,13 @@ def labels_of(result: Any) -> Any:
     return getattr(result, "membership", result)
 
 
-def _networkit_graph(graph: co.Graph) -> Any:
+def _networkit_graph(graph: co.Graph, weighted: bool) -> Any:
     import networkit as nk
 
-    sources, targets, _ = graph.edges()
-    converted = nk.Graph(graph.n_nodes)
-    converted.addEdges((sources.astype(np.uint64), targets.astype(np.uint64)))
+    sources, targets, weights = graph.edges()
+    ends = sources.astype(np.uint64), targets.astype(np.uint64)
+    converted = nk.Graph(graph.n_nodes, weighted=weighted, directed=graph.directed)
+    converted.addEdges((weights.astype(np.float64), ends) if weighted else ends)
     return converted
 
 
@@ -41,7 +55,7 @@ def _networkit(algorithm: str) -> Prepare:
         import networkit as nk
 
         nk.setNumberOfThreads(threads)
-        converted = _networkit_graph(graph)
+        converted = _networkit_graph(graph, graph.weighted)
 
         def run(seed: int) -> Any:
             nk.setSeed(seed, False)
@@ -53,29 +67,49 @@ def _networkit(algorithm: str) -> Prepare:
 
 
 def _networkit_once(job: Callable[[Any, Any], Any]) -> Prepare:
+    """A building block, which ignores weights as ours does."""
+
     def prepare(graph: co.Graph, threads: int) -> Runner:
         import networkit as nk
 
         nk.setNumberOfThreads(threads)
-        converted = _networkit_graph(graph)
+        converted = _networkit_graph(graph, weighted=False)
         return lambda _seed: job(nk, converted).run()
 
     return prepare
 
 
-def _igraph(job: Callable[[Any], Any]) -> Prepare:
+def _igraph(method: str, *, reads_weights: bool = True, **options: Any) -> Prepare:
     def prepare(graph: co.Graph, _threads: int) -> Runner:
         import igraph
 
-        converted = igraph.Graph(graph.n_nodes, np.column_stack(graph.edges()[:2]))
+        sources, targets, weights = graph.edges()
+        converted = igraph.Graph(graph.n_nodes, np.column_stack([sources, targets]), graph.directed)
+        job = partial(getattr(converted, method), **options)
+        if reads_weights and graph.weighted:
+            job = partial(job, weights=weights.tolist())
 
         def run(seed: int) -> Any:
-            random.seed(seed)
-            return job(converted)
+            random.seed(seed)  # which is not timed, as it would show on a tiny graph
+            return timed(job)
 
         return run
 
     return prepare
+
+
+def _igraph_leiden(graph: co.Graph, threads: int) -> Runner:
+    options: dict[str, Any] = {"objective_function": "modularity"}
+    if graph.directed:
+        # There, igraph 1.0's "modularity" optimises something else, which would flatter ours.
+        # CPM with these node weights is directed modularity.
+        options = {
+            "objective_function": "CPM",
+            "resolution": 1 / graph.total_weight,
+            "node_weights": graph.out_strengths.tolist(),
+            "node_in_weights": (graph.strengths - graph.out_strengths).tolist(),
+        }
+    return _igraph("community_leiden", n_iterations=2, **options)(graph, threads)
 
 
 def _networkx(job: Callable[[Any, Any, int], Any]) -> Prepare:
@@ -127,9 +161,9 @@ def _scipy_linkage(measure: str) -> Prepare:
 def _infomap(graph: co.Graph, _threads: int) -> Runner:
     from infomap import Infomap
 
-    search = Infomap(two_level=True, silent=True)
+    search = Infomap(two_level=True, directed=graph.directed, silent=True)
     search.add_nodes(range(graph.n_nodes))
-    search.add_links(np.column_stack(graph.edges()[:2]).tolist())
+    search.add_links(np.column_stack(graph.edges()))
 
     def run(seed: int) -> list[int]:
         modules = search.run(seed=seed + 1).modules()
@@ -166,59 +200,76 @@ def _libreville(graph: co.Graph, threads: int) -> Runner:
     )
 
 
-# The first peer of each method is the one whose quality it is held to.
-PEERS: dict[str, dict[str, Prepare]] = {
+PEERS: dict[str, dict[str, Peer]] = {
     "leiden": {
-        "igraph": _igraph(lambda graph: graph.community_leiden("modularity", n_iterations=2)),
-        "networkit": _networkit("ParallelLeiden"),
-        "piaso": _piaso,
-        "libreville": _libreville,
+        "igraph": Peer(_igraph_leiden, directed=True),
+        "networkit": Peer(_networkit("ParallelLeiden")),
+        "piaso": Peer(_piaso),
+        "libreville": Peer(_libreville),
     },
-    "louvain": {"networkit": _networkit("PLM")},
-    "genetic": {"vieclus": _vieclus},
-    "annealing": {"igraph": _igraph(lambda graph: graph.community_spinglass())},
-    "infomap": {"infomap": _infomap},
-    "label_propagation": {"networkit": _networkit("PLP")},
-    "girvan_newman": {"igraph": _igraph(lambda graph: graph.community_edge_betweenness())},
-    "greedy_modularity": {"igraph": _igraph(lambda graph: graph.community_fastgreedy())},
-    "leading_eigenvector": {"igraph": _igraph(lambda graph: graph.community_leading_eigenvector())},
-    "spectral": {solver: _scikit_spectral(solver) for solver in ("amg", "lobpcg", "arpack")},
-    "ravasz": {"scipy": _scipy_linkage("overlap")},
-    "agglomerative": {"scipy": _scipy_linkage("cosine")},
+    "louvain": {
+        "networkit": Peer(_networkit("PLM")),
+        "igraph": Peer(_igraph("community_multilevel")),
+    },
+    "genetic": {"vieclus": Peer(_vieclus, weighted=False)},
+    "annealing": {"igraph": Peer(_igraph("community_spinglass"))},
+    "infomap": {"infomap": Peer(_infomap, directed=True)},
+    # Ours sums the directions too. With them, igraph's would pass labels only along the arcs.
+    "label_propagation": {
+        "networkit": Peer(_networkit("PLP")),
+        "igraph": Peer(_igraph("community_label_propagation")),
+    },
+    "girvan_newman": {"igraph": Peer(_igraph("community_edge_betweenness", reads_weights=False))},
+    "greedy_modularity": {"igraph": Peer(_igraph("community_fastgreedy"))},
+    "leading_eigenvector": {"igraph": Peer(_igraph("community_leading_eigenvector"))},
+    "spectral": {solver: Peer(_scikit_spectral(solver)) for solver in ("amg", "lobpcg", "arpack")},
+    "ravasz": {"scipy": Peer(_scipy_linkage("overlap"), weighted=False)},
+    "agglomerative": {"scipy": Peer(_scipy_linkage("cosine"), weighted=False)},
     "kernighan_lin": {
-        "networkx": _networkx(
-            lambda nx, graph, seed: nx.community.kernighan_lin_bisection(graph, seed=seed)
+        "networkx": Peer(
+            _networkx(
+                lambda nx, graph, seed: nx.community.kernighan_lin_bisection(graph, seed=seed)
+            )
         )
     },
     "spectral_bisection": {
-        "networkx": _networkx(
-            lambda nx, graph, seed: nx.spectral_bisection(graph, method="lobpcg", seed=seed)
+        "networkx": Peer(
+            _networkx(
+                lambda nx, graph, seed: nx.spectral_bisection(graph, method="lobpcg", seed=seed)
+            )
         )
     },
     "clique_percolation": {
-        "networkx": _networkx(
-            lambda nx, graph, _: list(nx.community.k_clique_communities(graph, 3))
+        "networkx": Peer(
+            _networkx(lambda nx, graph, _: list(nx.community.k_clique_communities(graph, 3)))
         )
     },
     "components": {
-        "igraph": _igraph(lambda graph: graph.connected_components()),
-        "networkit": _networkit_once(lambda nk, graph: nk.components.ConnectedComponents(graph)),
+        "igraph": Peer(_igraph("connected_components", reads_weights=False)),
+        "networkit": Peer(
+            _networkit_once(lambda nk, graph: nk.components.ConnectedComponents(graph))
+        ),
     },
     "edge_betweenness": {
-        "igraph": _igraph(lambda graph: graph.edge_betweenness()),
-        "networkit": _networkit_once(
-            lambda nk, graph: nk.centrality.Betweenness(graph.indexEdges() or graph, False, True)
+        "igraph": Peer(_igraph("edge_betweenness", reads_weights=False), directed=True),
+        "networkit": Peer(
+            _networkit_once(
+                lambda nk, graph: nk.centrality.Betweenness(
+                    graph.indexEdges() or graph, False, True
+                )
+            ),
+            directed=True,
         ),
     },
     # Neither peer counts by node, but for its clustering coefficient.
     "triangles": {
-        "igraph": _igraph(lambda graph: graph.transitivity_local_undirected()),
-        "networkit": _networkit_once(
-            lambda nk, graph: nk.centrality.LocalClusteringCoefficient(graph, True)
+        "igraph": Peer(_igraph("transitivity_local_undirected", reads_weights=False)),
+        "networkit": Peer(
+            _networkit_once(lambda nk, graph: nk.centrality.LocalClusteringCoefficient(graph, True))
         ),
     },
     "maximal_cliques": {
-        "igraph": _igraph(lambda graph: graph.maximal_cliques()),
-        "networkit": _networkit_once(lambda nk, graph: nk.clique.MaximalCliques(graph)),
+        "igraph": Peer(_igraph("maximal_cliques", reads_weights=False)),
+        "networkit": Peer(_networkit_once(lambda nk, graph: nk.clique.MaximalCliques(graph))),
     },
 }

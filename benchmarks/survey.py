@@ -13,7 +13,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 import coterie as co
-from benchmarks.peers import OPTIONS, PEERS
+from benchmarks.calls import OPTIONS
+from benchmarks.peers import PEERS
 from benchmarks.shapes import SHAPES, graph_of
 from coterie.saving import EXTENSIONS
 
@@ -148,7 +149,8 @@ def survey(names: list[str], limit: float) -> None:
                 peers = PEERS.get(name, {}) if is_plain and name not in _PEERS_WITH_A_BUDGET else {}
                 patience = min(own * _ENOUGH, limit)
                 times = [
-                    _peer_seconds(partial(peer, graph, 2), patience) for peer in peers.values()
+                    _peer_seconds(partial(peer.prepare, graph, 2), patience)
+                    for peer in peers.values()
                 ]
                 cell = "refused" if math.isnan(own) else f"{own * 1000:.{int(own < 0.01)}f}"
                 if (best := min(times, default=math.inf)) < patience:
