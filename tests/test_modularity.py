@@ -1,6 +1,7 @@
 """`modularity`, and the forms of partition that it takes."""
 
 import math
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coterie as co
+from coterie.core.partition import numbered_by_size
+from coterie.engine.objectives.modularity import scored_partition
+from coterie.runtime.threads import Team
 
 TWO_PAIRS = [(0, 1), (2, 3)]
 FOUR_PAIRS = [*TWO_PAIRS, (4, 5), (6, 7)]
@@ -86,3 +90,24 @@ def test_every_form_of_partition(partition):
 def test_bad_partitions(partition, message):
     with pytest.raises(co.CoterieError, match=message):
         co.modularity(H, partition)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("node_count", [1, 300, 150_000])
+def test_results_are_numbered_by_size_and_then_by_first_node(node_count, threads):
+    random = np.random.default_rng(node_count)
+    # The sizes run from 1 to beyond 2 ** 16, with many ties, and the labels have gaps.
+    names = random.permutation(2 * node_count).astype(np.uint32)
+    labels = names[random.zipf(1.8, node_count) % node_count]
+    edges = random.integers(node_count, size=(node_count, 2))
+    graph = co.as_graph(edges, nodes=range(node_count), format="edges")
+    with Team(threads) as team:
+        result = scored_partition(team, graph, labels)
+    ranks = {label: rank for rank, (label, _) in enumerate(Counter(labels.tolist()).most_common())}
+    expected = [ranks[label] for label in labels.tolist()]
+    assert result.labels.tolist() == numbered_by_size(labels).tolist() == expected
+    inside = np.mean(labels[edges[:, 0]] == labels[edges[:, 1]])
+    shares = np.bincount(labels[edges.ravel()]) / edges.size
+    assert result.modularity == pytest.approx(inside - (shares**2).sum(), abs=1e-14)
+    assert result.modularity == co.modularity(graph, result)
+    assert result.modularity == scored_partition(Team(1), graph, labels).modularity

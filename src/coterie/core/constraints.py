@@ -68,7 +68,8 @@ class Range:
 
 def is_whole_number(value: Any) -> bool:
     """Tell whether a value is a Python or NumPy integer, and not True or False."""
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    # The test for an abstract class is slow, so the usual type comes first.
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
 
 
 def is_finite_number(value: Any) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 from coterie.core.result import Result
 from coterie.core.table import Table
 from coterie.core.wording import counted
-from coterie.runtime.arrays import Indices, Integers, Numbers, empty_indices, identity, read_only
-from coterie.runtime.grouping import count_by, gather_into, group_by, renumber, sort_descending
+from coterie.runtime.arrays import Indices, Integers, Numbers, identity, read_only
+from coterie.runtime.grouping import gather, group_by
+from coterie.runtime.jit import kernel
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Modularities that are closer than this differ by rounding alone.
 MODULARITY_TOLERANCE = 1e-13
+_RADIX_BITS = 8
+_RADIX = 2**_RADIX_BITS
 
 
 def numbered_by_size(labels: Indices) -> Integers:
@@ -28,17 +31,54 @@ def numbered_by_size(labels: Indices) -> Integers:
 
 
 def codes_by_size(labels: Indices) -> Indices:
-    """Return uint32 labels for kernels, numbered from the largest community to the smallest.
+    """Return `numbered_by_size` as uint32, for kernels."""
+    ranks = np.zeros(label_bound(labels), np.uint32)
+    rank_by_size(labels, ranks, ranking_scratch(labels))
+    return gather(ranks, labels)
 
-    Communities of equal size are ordered by their first node.
+
+def label_bound(labels: Indices) -> int:
+    """Return the highest label plus 1."""
+    # `max` takes microseconds to start, and `argmax` does not.
+    return int(labels.item(labels.argmax())) + 1 if len(labels) else 0
+
+
+def ranking_scratch(labels: Indices) -> Indices:
+    """Return the scratch array for `rank_by_size`, which touches little of it."""
+    return np.empty(2 * len(labels) + _RADIX, np.uint32)
+
+
+@kernel
+def rank_by_size(labels: Indices, ranks: Indices, scratch: Indices) -> int:
+    """Give each used label its place in `numbered_by_size`, and return the count of such labels.
+
+    `ranks` starts as a zero for each label.
     """
-    labels = labels.copy()
-    count = renumber(labels, int(labels.max(initial=0)) + 1)
-    if count > 1:
-        rank = empty_indices(count)
-        rank[sort_descending(count_by(labels, count), identity(count))] = identity(count)
-        gather_into(rank, labels, labels)
-    return labels
+    sizes, count, max_size = ranks, 0, np.uint32(0)
+    for label in labels:
+        scratch[count] = label
+        count += sizes[label] == 0
+        sizes[label] += 1
+        max_size = max(max_size, sizes[label])
+
+    # A radix sort is stable, so labels of one size stay in the order of their first nodes.
+    order, spare, cursors = scratch[:count], scratch[count : 2 * count], scratch[-_RADIX:]
+    shift = 0
+    while max_size >> shift:
+        cursors[:] = 0
+        for label in order:
+            cursors[(sizes[label] >> shift) % _RADIX] += 1
+        start = 0
+        for digit in range(min(int(max_size >> shift), _RADIX - 1), -1, -1):
+            cursors[digit], start = start, start + cursors[digit]
+        for label in order:
+            digit = (sizes[label] >> shift) % _RADIX
+            spare[cursors[digit]] = label
+            cursors[digit] += 1
+        order, spare, shift = spare, order, shift + _RADIX_BITS
+    for rank in range(count):
+        ranks[order[rank]] = rank
+    return count
 
 
 def unique_small_labels(labels: Numbers) -> tuple[Integers, Numbers]:
@@ -144,9 +184,15 @@ class Partition(Result):
 
     def with_origin(self, **origin: Any) -> Self:
         """Return a copy with a new `method`, `_params` or `notes`, also in its levels and tree."""
-        levels = tuple(level.with_origin(**origin) for level in self.levels)
-        dendrogram = self.dendrogram and replace(self.dendrogram, **origin)
-        return replace(self, levels=levels, dendrogram=dendrogram, **origin)
+        if self.levels or self.dendrogram is not None:
+            levels = tuple(level.with_origin(**origin) for level in self.levels)
+            dendrogram = self.dendrogram and replace(self.dendrogram, **origin)
+            origin |= {"levels": levels, "dendrogram": dendrogram}
+        return self._copy_with(origin)
+
+    def with_convergence(self, converged: bool, notes: tuple[str, ...]) -> Self:
+        """Return a copy with a new `converged` and new `notes`."""
+        return self._copy_with({"converged": converged, "notes": notes})
 
     def __getitem__(self, community: int) -> set[Any]:
         members = self.nodes[self._labels == (self.ids[community] if community < 0 else community)]
@@ -168,7 +214,8 @@ class Partition(Result):
         return (
             isinstance(other, Partition)
             and np.array_equal(self._labels, other._labels)
-            and np.array_equal(self.modularity, other.modularity, equal_nan=True)
+            # A result that another release saved may have rounded its modularity differently.
+            and bool(np.isclose(self.modularity, other.modularity, 0, MODULARITY_TOLERANCE, True))
             and (self.nodes, self.method, self.params, self.levels)
             == (other.nodes, other.method, other.params, other.levels)
         )

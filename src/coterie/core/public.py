@@ -33,10 +33,15 @@ def public[Function: Callable[..., Any]](
             if not takes_any_option and not options.keys() <= parameters.keys():
                 own = [name for name in options if name not in parameters]
                 refuse_unknown(function.__name__, own, options_of(function))
-            named = checked_options(function, dict(zip(parameters, arguments, strict=False)))
-            options = checked_options(function, options)
-            with thread_limit(options.get("threads") if "threads" in parameters else None):
-                return function(*named.values(), *arguments[len(named) :], **options)
+            rules = constraints_of(function)
+            if rules and arguments:
+                named = checked_against(rules, dict(zip(parameters, arguments, strict=False)))
+                arguments = *named.values(), *arguments[len(named) :]
+            options = checked_against(rules, options)
+            if options.get("threads") is None or "threads" not in parameters:
+                return function(*arguments, **options)
+            with thread_limit(options["threads"]):
+                return function(*arguments, **options)
 
         return cast(Function, with_references(call, cites))
 
@@ -57,7 +62,11 @@ def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
 
 def checked_options(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the given arguments as plain values, or raise if the function does not allow one."""
-    rules = _constraints_of(function)
+    return checked_against(constraints_of(function), given)
+
+
+def checked_against(rules: Mapping[str, Constraint], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the given arguments as plain values, or raise if one breaks its rule."""
     return {
         name: rules[name].checked(name, value) if name in rules else value
         for name, value in given.items()
@@ -72,7 +81,8 @@ def refuse_unknown(name: str, given: Iterable[str], taken: Collection[str]) -> N
 
 
 @cache
-def _constraints_of(function: Callable[..., Any]) -> Mapping[str, Constraint]:
+def constraints_of(function: Callable[..., Any]) -> Mapping[str, Constraint]:
+    """Return the rule of each parameter whose annotation declares one."""
     rules = {}
     for name, parameter in inspect.signature(function).parameters.items():
         if rule := constraint_of(parameter.annotation):

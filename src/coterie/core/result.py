@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -78,7 +78,18 @@ class Result(ABC):
 
     def with_origin(self, **origin: Any) -> Self:
         """Return a copy with a new `method`, `_params` or `notes`."""
-        return replace(self, **origin)
+        return self._copy_with(origin)
+
+    def _copy_with(self, fields: dict[str, Any]) -> Self:
+        """Return a copy with other values for fields on which no cached property depends.
+
+        `dataclasses.replace` would take as long as a whole search of a small graph.
+        """
+        if not fields.keys() <= self.__dataclass_fields__.keys():
+            raise TypeError(f"{type(self).__name__} lacks one of the fields {listed(fields)}.")
+        copy = object.__new__(type(self))
+        object.__setattr__(copy, "__dict__", self.__dict__ | fields)
+        return copy
 
     def __len__(self) -> int:
         return len(self._sizes)

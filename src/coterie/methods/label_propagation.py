@@ -1,6 +1,5 @@
 """Label propagation."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -113,5 +112,7 @@ def label_propagation(
 
 def with_convergence(result: Partition, converged: bool, sweeps: int) -> Partition:
     """Return the result with `converged` set, and with a note if it did not converge."""
+    if converged:
+        return result.with_convergence(True, ())
     note = f"The labels were still changing after {counted(sweeps, 'sweep')}."
-    return replace(result, converged=converged, notes=() if converged else (note,))
+    return result.with_convergence(False, (note,))

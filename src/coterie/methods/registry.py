@@ -8,12 +8,18 @@ from typing import Any, Concatenate, Protocol, overload
 
 import numpy as np
 
-from coterie.core.constraints import alternatives_of
+from coterie.core.constraints import Constraint, alternatives_of
 from coterie.core.cover import Cover
 from coterie.core.graph import Graph
 from coterie.core.options import Progress, Seed, Threads, check_unsigned
 from coterie.core.papers import Citation, with_references
-from coterie.core.public import checked_options, defaults_of, options_of, refuse_unknown
+from coterie.core.public import (
+    checked_against,
+    constraints_of,
+    defaults_of,
+    options_of,
+    refuse_unknown,
+)
 from coterie.core.result import Result
 from coterie.core.wording import listed, quoted
 from coterie.io.objects.convert import GraphLike, as_graph
@@ -49,7 +55,7 @@ class Method:
     sums_directions: bool = False
     needs_torch: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The name in `coterie.NAME` and in `detect(graph, NAME)`."""
         return self.function.__name__
@@ -60,9 +66,19 @@ class Method:
         return self.function.__annotations__.get("return") is Cover
 
     @cached_property
-    def defaults(self) -> Mapping[str, Any]:
+    def defaults(self) -> dict[str, Any]:
         """The method's own options, each with its default."""
         return defaults_of(self.function)
+
+    @cached_property
+    def _accepted(self) -> Mapping[str, Any]:
+        return {**self.defaults, **options_of(_taken_by_all)}
+
+    @cached_property
+    def _constraints(self) -> Mapping[str, Constraint]:
+        common = constraints_of(_taken_by_all)
+        added = {name: rule for name, rule in common.items() if name not in self.defaults}
+        return {**constraints_of(self.function), **added}
 
     @cached_property
     def _preparations(self) -> list[tuple[str, Prepared]]:
@@ -80,26 +96,45 @@ class Method:
 
     def checked_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the given options as plain values, or raise if one is unknown or not allowed."""
-        refuse_unknown(self.name, given, {**self.defaults, **options_of(_taken_by_all)})
-        common = {name: value for name, value in given.items() if name not in self.defaults}
-        return checked_options(self.function, given) | checked_options(_taken_by_all, common)
+        refuse_unknown(self.name, given, self._accepted)
+        return checked_against(self._constraints, given)
 
     def run(self, graph: GraphLike, given: Mapping[str, Any]) -> Result:
         """Convert the graph, call the method, and record in the result how to repeat it."""
-        options = {**self.defaults, **self.checked_options(given)}
-        with thread_limit(options.get("threads")):
-            own = {name: options[name] for name in self.defaults}
-            call = Call(as_graph(graph), own, options.get("progress", False), [])
-            check_unsigned(call.graph.signed and not self.signed, self.name)
-            for name, (prepare,) in self._preparations:
-                if own[name] is not None:
-                    own[name] = prepare(own[name], call)
-            params = {name: _recorded(own[name]) for name in own if name not in _UNRECORDED}
-            result = self.function(call.graph, **own)
-        if self.sums_directions and call.graph.directed:
-            call.notes.append(summed_note(self.name))
-        notes = call.graph.notes_with([*call.notes, *result.notes])
-        return result.with_origin(method=self.name, _params=params | result.params, notes=notes)
+        checked = self.checked_options(given) if given else {}
+        if checked.get("threads") is None:
+            return self._run_checked(graph, checked)
+        with thread_limit(checked["threads"]):
+            return self._run_checked(graph, checked)
+
+    def _run_checked(self, source: GraphLike, checked: dict[str, Any]) -> Result:
+        # On a small graph this takes as long as the search, so it does only what the call needs.
+        graph = source if isinstance(source, Graph) else as_graph(source)
+        check_unsigned(graph.signed and not self.signed, self.name)
+        own = self.defaults.copy()
+        notes: list[str] = []
+        for name in checked.keys() & own.keys() if checked else ():
+            own[name] = checked[name]
+        for name, (prepare,) in self._preparations:
+            if own[name] is not None:
+                call = Call(graph, own, checked.get("progress", False), notes)
+                own[name] = prepare(own[name], call)
+        params = own.copy()
+        for name in _UNRECORDED:
+            params.pop(name, None)
+        for name in own if checked else ():
+            if isinstance(own[name], np.ndarray):  # `params` must be comparable and immutable
+                params[name] = tuple(own[name].tolist())
+
+        result = self.function(graph, **own)
+        if self.sums_directions and graph.directed:
+            notes.append(summed_note(self.name))
+        notes += result.notes
+        return result.with_origin(
+            method=self.name,
+            _params=params | result.params,
+            notes=graph.notes_with(notes) if notes or graph.notes else (),
+        )
 
 
 _records: dict[str, Method] = {}
@@ -162,8 +197,3 @@ def method_named(name: str) -> Method:
 def summed_note(name: str) -> str:
     """Return what a method with no directed form says of a directed graph."""
     return f"{name} has no directed form, so it summed the two directions of each edge."
-
-
-def _recorded(value: Any) -> Any:
-    """Return an option's value for `params`, which must be comparable and immutable."""
-    return tuple(value.tolist()) if isinstance(value, np.ndarray) else value
