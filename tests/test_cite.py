@@ -70,7 +70,8 @@ def test_a_paper_as_text_and_as_bibtex():
 def test_the_papers_follow_the_options_that_a_result_records():
     assert keys(co.leiden(H)) == keys("Leiden") == ["traag2019", "newman2004girvan"]
     assert keys(co.leiden(H, objective="cpm")) == ["traag2019", "traag2011"]
-    assert keys(co.label_propagation(H)) == ["raghavan2007", "cordasco2010"]
+    assert keys(co.label_propagation(H)) == ["raghavan2007"]
+    assert keys(co.label_propagation(H, mode="semi-sync")) == ["raghavan2007", "cordasco2010"]
     assert keys(co.label_propagation(H, mode="async")) == ["raghavan2007"]
     assert keys(co.embed(H, "pca")) == ["halko2011"]
     assert keys(co.embed(H, "pca").cluster(2)) == ["lloyd1982", "arthur2007", "halko2011"]

@@ -183,16 +183,15 @@ class Partition(Result):
         return np.arange(len(self.nodes)), self.labels
 
     def with_origin(self, **origin: Any) -> Self:
-        """Return a copy with a new `method`, `_params` or `notes`, also in its levels and tree."""
+        """Return a copy with a new `method`, `_params` or `notes`, also in its levels and tree.
+
+        A partition without a tree also takes `converged`.
+        """
         if self.levels or self.dendrogram is not None:
             levels = tuple(level.with_origin(**origin) for level in self.levels)
             dendrogram = self.dendrogram and replace(self.dendrogram, **origin)
             origin |= {"levels": levels, "dendrogram": dendrogram}
         return self._copy_with(origin)
-
-    def with_convergence(self, converged: bool, notes: tuple[str, ...]) -> Self:
-        """Return a copy with a new `converged` and new `notes`."""
-        return self._copy_with({"converged": converged, "notes": notes})
 
     def __getitem__(self, community: int) -> set[Any]:
         members = self.nodes[self._labels == (self.ids[community] if community < 0 else community)]

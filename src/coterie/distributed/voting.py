@@ -4,24 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coterie.algorithms.label_propagation import (
-    PropagationState,
-    Schedule,
-    UpdateRule,
-    new_vote_scratch,
-    update_labels,
+from coterie.algorithms.label_propagation.votes import (
+    BLOCK_SIZE,
+    KEEPS_LABEL,
+    VoteMemory,
+    count_votes,
+    new_vote_memory,
+    scratch_of,
 )
+from coterie.core.adjacency import Adjacency
 from coterie.distributed.cluster import Cluster
 from coterie.distributed.rounds import Moves, Replica, Rounds, random_batches
 from coterie.distributed.shards import Shard, Shards
 from coterie.runtime.arrays import Bytes, Flags, Indices, empty_indices, identity
+from coterie.runtime.jit import kernel
 from coterie.runtime.progress import ProgressCallback
-from coterie.runtime.threads import Team
 
 # The number of batches in a sweep.
 _ROUNDS = 4
-# A node keeps its label in a tie, and all nodes of a batch choose at once.
-_RULE = UpdateRule(keeps_label=True, takes_highest=False, is_synchronous=True)
 
 
 def propagate_in_rounds(
@@ -56,12 +56,32 @@ def _propose_labels(
     shard: Shard, replica: Replica, nodes: Indices, activated: Bytes, stream: int
 ) -> tuple[Moves, Flags]:
     links, labels = shard.as_full_adjacency(len(activated)), replica.labels
-    votes = replica.scratch(links.weights.dtype, lambda: new_vote_scratch(Team(1), links))
-    chosen, is_active = empty_indices(len(labels)), np.empty_like(activated)
-    chosen[nodes], is_active[nodes] = labels[nodes], 1
-    turns = Schedule(nodes, np.array([0, len(nodes)], np.uint32), np.zeros(1, np.uint32))
-    state = PropagationState(labels, chosen, is_active, activated, empty_indices(len(nodes)))
-    with Team(1) as team:
-        team.run(0, update_labels, links, votes, _RULE, turns, state, stream)
+    # A worker's shards differ in their largest degrees, so they cannot share this memory.
+    memory, chosen = new_vote_memory(1, shard.rows), empty_indices(len(labels))
+    _choose_labels(links, labels, nodes, KEEPS_LABEL, stream, memory, chosen, activated)
     movers = nodes[chosen[nodes] != labels[nodes]]
     return Moves(movers, chosen[movers], np.empty(0)), np.empty(0, np.bool_)
+
+
+@kernel
+def _choose_labels(
+    links: Adjacency,
+    labels: Indices,
+    nodes: Indices,
+    ties: int,
+    stream: int,
+    memory: VoteMemory,
+    chosen: Indices,
+    activated: Bytes,
+) -> None:
+    """Choose a top label for each node, and activate the neighbours of those that change."""
+    scratch = scratch_of(memory, 0)
+    for first in range(0, nodes.size, BLOCK_SIZE):
+        block = nodes[first : first + BLOCK_SIZE]
+        count_votes(links, labels, block, ties, stream, scratch)
+        for position in range(block.size):
+            node = scratch.nodes[position]
+            chosen[node] = scratch.winners[position]
+            if chosen[node] != labels[node]:
+                for edge in range(links.offsets[node], links.offsets[node + 1]):
+                    activated[links.neighbours[edge]] = 1

@@ -1,19 +1,11 @@
 """Label propagation."""
 
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
-
-from coterie.algorithms.coloring import colors_of
-from coterie.algorithms.label_propagation import (
-    PropagationState,
-    Schedule,
-    UpdateRule,
-    is_equilibrium,
-    new_vote_scratch,
-    schedule_of,
-    update_labels,
-)
+from coterie.algorithms.label_propagation.batched import sweep_in_batches
+from coterie.algorithms.label_propagation.ordered import sweep_in_order
+from coterie.algorithms.label_propagation.updates import new_state_memory
+from coterie.algorithms.label_propagation.votes import KEEPS_LABEL, TAKES_HIGHEST, new_vote_memory
 from coterie.core.graph import Graph
 from coterie.core.options import Count, Progress, Seed, Threads
 from coterie.core.papers import When
@@ -21,13 +13,18 @@ from coterie.core.partition import Partition
 from coterie.core.wording import counted
 from coterie.engine.objectives.modularity import scored_partition
 from coterie.methods.registry import method
-from coterie.runtime.arrays import empty_indices, identity
 from coterie.runtime.progress import progress_reporter
-from coterie.runtime.random import random_streams
-from coterie.runtime.threads import RESERVED, Team
+from coterie.runtime.random import random_streams, seed_number
+from coterie.runtime.threads import Team
 
-Mode = Literal["semi-sync", "async", "sync"]
+Mode = Literal["auto", "grow", "semi-sync", "async", "sync"]
 Ties = Literal["keep", "random", "highest", "keep-highest"]
+_TIE_RULES = {
+    "keep": KEEPS_LABEL,
+    "random": 0,
+    "highest": TAKES_HIGHEST,
+    "keep-highest": KEEPS_LABEL | TAKES_HIGHEST,
+}
 
 
 @method(
@@ -40,7 +37,7 @@ Ties = Literal["keep", "random", "highest", "keep-highest"]
 def label_propagation(
     graph: Graph,
     *,
-    mode: Mode = "semi-sync",
+    mode: Mode = "auto",
     ties: Ties = "keep",
     max_sweeps: Count = 1000,
     seed: Seed = 0,
@@ -54,15 +51,22 @@ def label_propagation(
     among its neighbours. On a graph whose communities are weak, one label may spread to most of the
     nodes.
 
+    The mode "grow" is the quickest, and differs from the papers in its first nine sweeps. In the
+    first, each node copies the neighbour at its heaviest edge. From the third on, a node takes its
+    second commonest label if that has at least half the votes of the commonest, covers more of the
+    graph, and has never covered 2% of it. Without that, the communities of maps and meshes stay
+    tiny. Graphs of fewer than 200 nodes skip this growth.
+
     >>> result = label_propagation([(0, 1), (1, 2), (2, 0), (3, 4)])
     >>> list(result), result.converged
     ([{0, 1, 2}, {3, 4}], True)
 
     Args:
         graph: The graph.
-        mode: Which nodes choose at the same time: those of one colour in a greedy colouring
-            (semi-sync), one node at a time in random order (async), or all nodes (sync), which may
-            oscillate.
+        mode: Which nodes choose at the same time: those of one of four random batches (grow), those
+            of one colour in a greedy colouring (semi-sync), one node at a time in random order
+            (async), or all nodes (sync), which may oscillate. Auto is grow if ties is keep, and
+            otherwise semi-sync.
         ties: Which of several commonest labels a node takes: its own if that is among them and
             otherwise a random one (keep), a random one (random), the highest (highest), or its own
             and otherwise the highest (keep-highest).
@@ -74,45 +78,30 @@ def label_propagation(
     Returns:
         A `Partition`, whose `converged` tells whether the labels reached an equilibrium.
     """
-    links, node_count, streams = graph.links, graph.n_nodes, random_streams(seed)
-    rule = UpdateRule(
-        keeps_label=ties.startswith("keep"),
-        takes_highest=ties.endswith("highest"),
-        is_synchronous=mode == "sync",
-    )
-    labels, unsettled = identity(node_count), (np.diff(links.offsets) > 0).view(np.uint8)
-    state = PropagationState(labels, labels, unsettled, unsettled, empty_indices(node_count))
-    if mode == "sync":
-        state = state._replace(new_labels=labels.copy(), new_unsettled=np.zeros_like(unsettled))
-    one_color = np.zeros(node_count, np.uint32), identity(node_count)
-    schedule = schedule_of(links, *(colors_of(links) if mode == "semi-sync" else one_color))
-
+    if mode == "auto":
+        mode = "grow" if ties == "keep" else "semi-sync"
+    links, rule, end_count = graph.links, _TIE_RULES[ties], len(graph.links.neighbours)
+    mean_weight = 2 * graph.total_weight / end_count if links.weight_step and end_count else 1.0
+    state = new_state_memory(len(links.offsets) - 1, mean_weight)
     with Team(threads) as team, progress_reporter(progress) as report:
-        scratch = new_vote_scratch(team, links)
-        sweeps, work = 0, len(links.neighbours)
-        while not (converged := is_equilibrium(links, scratch, state)) and sweeps < max_sweeps:
-            report(f"Sweep {sweeps + 1}", 1 - 0.8**sweeps)
-            if mode == "async":
-                order = np.random.default_rng(next(streams)).permutation(identity(node_count))
-                # Each node is a chunk that waits for all before it, so one thread is enough.
-                schedule = Schedule(order, identity(node_count + 1), identity(node_count))
-                work = 0
-            counters = team.run(
-                work, update_labels, links, scratch, rule, schedule, state, next(streams)
+        votes = new_vote_memory(team.threads_for(end_count), links)
+        if mode in ("grow", "sync"):
+            stream = seed_number(seed) % 2**63
+            converged, sweeps = sweep_in_batches(
+                team, links, state, votes, rule, mode == "sync", max_sweeps, stream, report
             )
-            # The work of this sweep decides how many threads share the next.
-            sweeps, work = sweeps + 1, min(int(counters[RESERVED]), len(links.neighbours))
-            if mode == "sync":
-                labels[:], unsettled[:] = state.new_labels, state.new_unsettled
-                state.new_unsettled[:] = 0
+        else:
+            streams = random_streams(seed)
+            converged, sweeps = sweep_in_order(
+                team, links, state, votes, rule, mode == "semi-sync", max_sweeps, streams, report
+            )
         report(f"Sweep {sweeps}", 1.0)
-        result = scored_partition(team, graph, labels)
-    return with_convergence(result, converged, sweeps)
+        result = scored_partition(team, graph, state[0][0])
+    return with_convergence(result, converged, sweeps, _params={"mode": mode})
 
 
-def with_convergence(result: Partition, converged: bool, sweeps: int) -> Partition:
+def with_convergence(result: Partition, converged: bool, sweeps: int, **origin: Any) -> Partition:
     """Return the result with `converged` set, and with a note if it did not converge."""
-    if converged:
-        return result.with_convergence(True, ())
-    note = f"The labels were still changing after {counted(sweeps, 'sweep')}."
-    return result.with_convergence(False, (note,))
+    if not converged:
+        origin["notes"] = (f"The labels were still changing after {counted(sweeps, 'sweep')}.",)
+    return result.with_origin(converged=converged, **origin)

@@ -1,0 +1,1 @@
+"""Label propagation: counting votes, updating nodes, and the orders of a sweep."""

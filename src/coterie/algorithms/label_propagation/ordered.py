@@ -1,0 +1,125 @@
+"""Sweeps in which no two neighbours choose at once: colour by colour, or node by node."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.coloring import colors_of
+from coterie.algorithms.label_propagation.updates import (
+    NODE_WORK,
+    SETTLE,
+    Rule,
+    StateMemory,
+    apply_labels,
+    choose_labels,
+    is_equilibrium,
+    start_alone,
+    state_of,
+)
+from coterie.algorithms.label_propagation.votes import VoteMemory, scratch_of
+from coterie.core.adjacency import Adjacency
+from coterie.runtime.arrays import Indices, Integers, identity
+from coterie.runtime.grouping import group_by
+from coterie.runtime.intrinsics import fetch_add
+from coterie.runtime.jit import kernel
+from coterie.runtime.progress import ProgressCallback
+from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_chunk, wait_until
+
+# A chunk, which a thread claims at once, has about this much work.
+_CHUNK_WORK = 4000
+
+
+class Schedule(NamedTuple):
+    """The order of a sweep, cut into chunks for the threads.
+
+    Chunk c is `nodes[bounds[c]:bounds[c + 1]]`. It may start once `waits_for[c]` chunks are done.
+    """
+
+    nodes: Indices
+    bounds: Indices
+    waits_for: Indices
+
+
+def sweep_in_order(
+    team: Team,
+    links: Adjacency,
+    state: StateMemory,
+    votes: VoteMemory,
+    ties: int,
+    is_colored: bool,
+    max_sweeps: int,
+    streams: Iterator[int],
+    report: ProgressCallback,
+) -> tuple[bool, int]:
+    """Sweep until an equilibrium. Return whether one was reached, and the number of sweeps."""
+    node_count, sweeps, work = len(links.offsets) - 1, 0, len(links.neighbours)
+    start_alone(links, state, 0, -(-node_count // 64))
+    rule = Rule(SETTLE, ties, keeps_margins=True, shares_words=True)
+    if is_colored:
+        schedule = _schedule_of(links, *colors_of(links))
+    while not (converged := is_equilibrium(links, state, votes, 0)) and sweeps < max_sweeps:
+        report(f"Sweep {sweeps + 1}", 1 - 0.8**sweeps)
+        if not is_colored:
+            order = np.random.default_rng(next(streams)).permutation(identity(node_count))
+            # Each node is a chunk that waits for all before it, so one thread is enough.
+            schedule, work = Schedule(order, identity(node_count + 1), identity(node_count)), 0
+        counters = team.run(work, _sweep, links, state, votes, schedule, rule, next(streams))
+        # The work of this sweep decides how many threads share the next.
+        sweeps, work = sweeps + 1, min(int(counters[RESERVED]), len(links.neighbours))
+    return converged, sweeps
+
+
+def _schedule_of(links: Adjacency, colors: Indices, order: Indices) -> Schedule:
+    """Schedule the colours one after another. The chunks of one colour may run at the same time."""
+    nodes = group_by(colors, int(colors.max(initial=0)) + 1, order).members
+    bounds, waits_for = np.zeros((2, len(nodes) + 1), np.uint32)
+    count = _cut_into_chunks(links, colors, Schedule(nodes, bounds, waits_for))
+    return Schedule(nodes, bounds[: count + 1], waits_for[:count])
+
+
+@kernel
+def _cut_into_chunks(links: Adjacency, colors: Indices, schedule: Schedule) -> int:
+    """Fill in the schedule's chunks, none of which spans two colours, and return their count."""
+    count = work = first_of_color = 0
+    for position in range(schedule.nodes.size):
+        node = schedule.nodes[position]
+        work += int(np.int64(links.offsets[node + 1] - links.offsets[node])) + NODE_WORK
+        ends_color = (
+            position + 1 == colors.size or colors[schedule.nodes[position + 1]] != colors[node]
+        )
+        if ends_color or work >= _CHUNK_WORK:
+            schedule.waits_for[count], schedule.bounds[count + 1] = first_of_color, position + 1
+            count, work = count + 1, 0
+            first_of_color = count if ends_color else first_of_color
+    return count
+
+
+@kernel
+def _sweep(
+    counters: Integers,
+    worker: int,
+    links: Adjacency,
+    state_memory: StateMemory,
+    vote_memory: VoteMemory,
+    schedule: Schedule,
+    rule: Rule,
+    stream: int,
+) -> None:
+    """Let each unsettled node choose a label. The work done is added to `counters[RESERVED]`."""
+    state, scratch = state_of(state_memory), scratch_of(vote_memory, worker)
+    while True:
+        chunk = claim_chunk(counters)
+        if chunk >= schedule.waits_for.size:
+            return
+        wait_until(counters, FINISHED, schedule.waits_for[chunk])
+        first, last = schedule.bounds[chunk], schedule.bounds[chunk + 1]
+        queue, count = state.queue[first:last], 0
+        for node in schedule.nodes[first:last]:
+            queue[count] = node
+            count += state.margins[node] < 0
+        if count:
+            work, changed = choose_labels(links, state, queue[:count], rule, stream, scratch)
+            apply_labels(links, state, queue[:changed], rule, scratch)
+            fetch_add(counters, RESERVED, work)
+        fetch_add(counters, FINISHED, 1)
