@@ -9,6 +9,7 @@ from coterie.algorithms.coloring import colors_of
 from coterie.algorithms.label_propagation.updates import (
     NODE_WORK,
     SETTLE,
+    PropagationState,
     Rule,
     StateMemory,
     apply_labels,
@@ -17,17 +18,19 @@ from coterie.algorithms.label_propagation.updates import (
     start_alone,
     state_of,
 )
-from coterie.algorithms.label_propagation.votes import VoteMemory, scratch_of
+from coterie.algorithms.label_propagation.votes import VoteMemory, prefetch_edges, scratch_of
 from coterie.core.adjacency import Adjacency
 from coterie.runtime.arrays import Indices, Integers, identity
 from coterie.runtime.grouping import group_by
-from coterie.runtime.intrinsics import fetch_add
-from coterie.runtime.jit import kernel
+from coterie.runtime.intrinsics import fetch_add, prefetch
+from coterie.runtime.jit import inlined, kernel
 from coterie.runtime.progress import ProgressCallback
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_chunk, wait_until
 
 # A chunk, which a thread claims at once, has about this much work.
 _CHUNK_WORK = 4000
+# A node's row starts loading into the cache this many nodes before its turn.
+_PREFETCH_DISTANCE = 4
 
 
 class Schedule(NamedTuple):
@@ -114,6 +117,8 @@ def _sweep(
             return
         wait_until(counters, FINISHED, schedule.waits_for[chunk])
         first, last = schedule.bounds[chunk], schedule.bounds[chunk + 1]
+        if last == first + 1:  # a chunk of one node cannot prefetch for itself
+            _prefetch_ahead(links, state, schedule.nodes, first)
         queue, count = state.queue[first:last], 0
         for node in schedule.nodes[first:last]:
             queue[count] = node
@@ -123,3 +128,18 @@ def _sweep(
             apply_labels(links, state, queue[:changed], rule, scratch)
             fetch_add(counters, RESERVED, work)
         fetch_add(counters, FINISHED, 1)
+
+
+@inlined
+def _prefetch_ahead(
+    links: Adjacency, state: PropagationState, nodes: Indices, position: int
+) -> None:
+    """Start loading what the coming nodes need, in two stages since rows are found by offsets."""
+    node = nodes[min(position + 2 * _PREFETCH_DISTANCE, nodes.size - 1)]
+    prefetch(state.margins, node)
+    prefetch(links.offsets, node)
+    node = nodes[min(position + _PREFETCH_DISTANCE, nodes.size - 1)]
+    if state.margins[node] < 0:
+        prefetch_edges(links, node, 24)
+        prefetch(state.labels, node)
+        prefetch(state.new_labels, node)

@@ -117,13 +117,17 @@ def count_votes(
     links: Adjacency, labels: Indices, nodes: Indices, ties: int, stream: int, scratch: VoteScratch
 ) -> int:
     """Count the votes of up to `BLOCK_SIZE` nodes with edges, and return their degrees' sum."""
+    if nodes.size == 1:  # as in an asynchronous sweep, where sorting would cost the most
+        scratch.nodes[0] = node = nodes[0]
+        _count_in_table(links, labels, 0, ties, stream, scratch)
+        return int(np.int64(links.offsets[node + 1] - links.offsets[node]))
     edge_count, first = _sort_by_width(links, nodes, scratch), 0
     for width_class in range(_CLASS_COUNT):
         end = int(np.int64(scratch.class_ends[width_class]))
         if width_class < _WIDTHS.size:
             width = int(np.int64(_WIDTHS[width_class]))
             # Lanes take the same time however few of them are used.
-            while end - first > width // 8 + (nodes.size == 1):
+            while end - first > width // 8:
                 count = min(end - first, LANES)
                 if width >= _MIN_PREFETCHED_WIDTH:
                     for node in scratch.nodes[first + count : min(first + count + LANES, end)]:
