@@ -214,3 +214,14 @@ def test_the_result_records_the_mode_that_auto_chose(ties):
 def test_the_scratch_memory_follows_the_degree_and_not_the_node_count():
     small, large = (co.as_graph(nx.cycle_graph(count)).links for count in (5000, 50_000))
     assert votes.new_vote_memory(1, small)[0].size == votes.new_vote_memory(1, large)[0].size
+
+
+@seeded
+@either_weight
+def test_a_small_graph_gives_one_result_with_and_without_progress(seed, weighted):
+    graph, stages = random_graph(seed, weighted), []
+    reported = co.label_propagation(
+        graph, seed=seed, progress=lambda stage, _: stages.append(stage)
+    )
+    assert stages
+    assert co.label_propagation(graph, seed=seed) == reported

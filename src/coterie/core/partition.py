@@ -12,7 +12,7 @@ from coterie.core.table import Table
 from coterie.core.wording import counted
 from coterie.runtime.arrays import Indices, Integers, Numbers, identity, read_only
 from coterie.runtime.grouping import gather, group_by
-from coterie.runtime.jit import kernel
+from coterie.runtime.jit import compilable, kernel
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,12 +37,14 @@ def codes_by_size(labels: Indices) -> Indices:
     return gather(ranks, labels)
 
 
+@compilable
 def label_bound(labels: Indices) -> int:
     """Return the highest label plus 1."""
     # `max` takes microseconds to start, and `argmax` does not.
-    return int(labels.item(labels.argmax())) + 1 if len(labels) else 0
+    return int(np.int64(labels[labels.argmax()])) + 1 if len(labels) else 0
 
 
+@compilable
 def ranking_scratch(labels: Indices) -> Indices:
     """Return the scratch array for `rank_by_size`, which touches little of it."""
     return np.empty(2 * len(labels) + _RADIX, np.uint32)

@@ -55,7 +55,7 @@ def infomap(
         if not graph.total_weight:
             return scored_partition(team, graph, identity(graph.n_nodes))
         finest, components = flow_level(graph), component_labels(graph.links)
-        found = _search(team, finest, seed, report)
+        found = _search(team, finest, graph.directed, seed, report)
         # If the graph has no community structure, its components have the shortest code. Local
         # moves may not reach that partition, so it is tried too.
         bits, labels = min(
@@ -66,5 +66,18 @@ def infomap(
         return scored_partition(team, graph, labels).with_origin(notes=(note,))
 
 
-def _search(team: Team, finest: Level, seed: SeedLike, report: ProgressCallback) -> Indices:
-    return identity(len(finest.mass))
+_SCALE, _FIRST, _ROUND_TOLERANCE, _MAX_ROUNDS, _LATER = 1.0, 0, 3e-3, 20, 1
+def _search(team: Team, finest: Level, is_directed: bool, seed: SeedLike, report: ProgressCallback) -> Indices:
+    steps, found = LocalSteps(team), singletons(len(finest.mass))
+    for cycle, stream in zip(range(_MAX_ROUNDS), random_streams(seed)):
+        run = Run(steps, MapEquation(is_directed), _SCALE, stream, _LATER if cycle else _FIRST, None)
+        if _SKETCH and not cycle:
+            from coterie.engine.multilevel import sketch
+            found = sketch(run, finest, steps.order(finest, stream), (run.objective,) * _SKETCH)
+            continue
+        found = v_cycle(run, finest, steps.order(finest, stream), found._replace(gain=0.0) if _KEEP else start_from(found.community), 3e-3)
+        if found.gain <= _ROUND_TOLERANCE:
+            break
+    return found.community
+_KEEP=0
+_SKETCH=0

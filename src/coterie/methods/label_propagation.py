@@ -2,23 +2,36 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from coterie.algorithms.label_propagation.batched import sweep_in_batches
 from coterie.algorithms.label_propagation.ordered import sweep_in_order
 from coterie.algorithms.label_propagation.updates import new_state_memory
 from coterie.algorithms.label_propagation.votes import KEEPS_LABEL, TAKES_HIGHEST, new_vote_memory
+from coterie.core.adjacency import Adjacency
 from coterie.core.graph import Graph
 from coterie.core.options import Count, Progress, Seed, Threads
 from coterie.core.papers import When
 from coterie.core.partition import Partition
 from coterie.core.wording import counted
-from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.objectives.modularity import (
+    NullModel,
+    Scores,
+    null_model_of,
+    partition_of,
+    scored_partition,
+    scores_of,
+)
 from coterie.methods.registry import method
+from coterie.runtime.jit import compiled_when_hot
 from coterie.runtime.progress import progress_reporter
 from coterie.runtime.random import random_streams, seed_number
-from coterie.runtime.threads import Team
+from coterie.runtime.threads import Team, one_thread
 
 Mode = Literal["auto", "grow", "semi-sync", "async", "sync"]
 Ties = Literal["keep", "random", "highest", "keep-highest"]
+# A graph with fewer nodes and edge ends than this is done by one call of compiled code.
+_MAX_COMPILED_WORK = 5000
 _TIE_RULES = {
     "keep": KEEPS_LABEL,
     "random": 0,
@@ -82,22 +95,49 @@ def label_propagation(
         mode = "grow" if ties == "keep" else "semi-sync"
     links, rule, end_count = graph.links, _TIE_RULES[ties], len(graph.links.neighbours)
     mean_weight = 2 * graph.total_weight / end_count if links.weight_step and end_count else 1.0
-    state = new_state_memory(len(links.offsets) - 1, mean_weight)
+    # Kernels take 64-bit numbers.
+    max_sweeps, stream = min(max_sweeps, 2**62), seed_number(seed) % 2**63
+    if mode == "grow" and not progress and end_count + len(links.offsets) < _MAX_COMPILED_WORK:
+        options = rule, max_sweeps, stream
+        scores, converged, sweeps = _on_small_graph(
+            links, null_model_of(graph), mean_weight, options
+        )
+        result = partition_of(graph, scores)
+        return with_convergence(result, converged, sweeps, _params={"mode": mode})
+
     with Team(threads) as team, progress_reporter(progress) as report:
+
+        def report_sweep(done: int) -> None:
+            report(f"Sweep {done + 1}", 1 - 0.8**done)
+
+        state = new_state_memory(graph.n_nodes, mean_weight)
         votes = new_vote_memory(team.threads_for(end_count), links)
         if mode in ("grow", "sync"):
-            stream = seed_number(seed) % 2**63
             converged, sweeps = sweep_in_batches(
-                team, links, state, votes, rule, mode == "sync", max_sweeps, stream, report
+                team, links, state, votes, rule, mode == "sync", max_sweeps, stream, report_sweep
             )
         else:
-            streams = random_streams(seed)
+            streams, is_colored = random_streams(seed), mode == "semi-sync"
             converged, sweeps = sweep_in_order(
-                team, links, state, votes, rule, mode == "semi-sync", max_sweeps, streams, report
+                team, links, state, votes, rule, is_colored, max_sweeps, streams, report_sweep
             )
         report(f"Sweep {sweeps}", 1.0)
         result = scored_partition(team, graph, state[0][0])
     return with_convergence(result, converged, sweeps, _params={"mode": mode})
+
+
+@compiled_when_hot
+def _on_small_graph(
+    links: Adjacency, null_model: NullModel, mean_weight: float, options: tuple[int, int, int]
+) -> tuple[Scores, bool, int]:
+    """Sweep in batches and score the labels in one call, since Python's calls would cost most."""
+    team, state = one_thread(), new_state_memory(len(links.offsets) - 1, mean_weight)
+    ties, max_sweeps, stream = options
+    votes = new_vote_memory(1, links)
+    converged, sweeps = sweep_in_batches(
+        team, links, state, votes, ties, bool(np.bool_(False)), max_sweeps, stream, None
+    )
+    return scores_of(team, links, null_model, state[0][0]), converged, sweeps
 
 
 def with_convergence(result: Partition, converged: bool, sweeps: int, **origin: Any) -> Partition:

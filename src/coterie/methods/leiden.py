@@ -47,7 +47,7 @@ def leiden(
     graph: Graph,
     *,
     resolution: Resolution | None = None,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     k: CommunityCount | None = None,
     min_size: Count | None = None,
     max_size: Count | None = None,

@@ -28,7 +28,7 @@ def louvain(
     graph: Graph,
     *,
     resolution: Resolution | None = None,
-    objective: Objective = "modularity",
+    objective: ObjectiveName = "modularity",
     initial: InitialPartition | None = None,
     iterations: Iterations = 1,
     seed: Seed = 0,

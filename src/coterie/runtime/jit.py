@@ -89,6 +89,8 @@ def _register_method(name: str, example: Any) -> None:
         method = getattr(self.instance_class, name)
         return getattr(method, "py_func", method)
 
+    # A call that is not inlined would keep the address of any kernel that it is given, and code
+    # that holds an address cannot be cached.
     options = (INLINED if isinstance(example, Dispatcher) else _COMPILABLE) | {"forceinline": True}
     overload(implementation, jit_options=options, strict=False)(implementation)
     template = make_overload_method_template(types.BaseNamedTuple, name, implementation, "never")

@@ -16,6 +16,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from coterie.runtime.fingerprint import fingerprint
@@ -57,6 +58,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         """Return the compiled kernel for these argument types, or `None` to have it compiled."""
         # Numba would refresh the context first. That loads its whole compiler, which takes
         # half a second, and finished machine code does not need it.
+        if self._dispatcher.targetoptions["_nrt"]:  # but code that allocates needs the allocator
+            rtsys.initialize(target_context)
         if self._storage:
             path = self._path(sig, target_context.codegen())
             with suppress(Exception):  # unpickling a damaged entry can raise anything

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload, overload_attribute
@@ -17,6 +18,8 @@ from coterie.runtime.jit import INLINED
 from coterie.runtime.simd import LANES, Lanes, as_lanes
 
 _INT32, _INT64, _FLOAT64 = ir.IntType(32), ir.IntType(64), ir.DoubleType()
+# The terms of the series for atanh that it takes to reach the precision of a 64-bit float.
+_ODD_POWERS = range(1, 21, 2)
 
 
 class ComplexLanes(NamedTuple):
@@ -59,6 +62,44 @@ def _as_float(_typing: Any, number: Any) -> Any:
         return value if is_float else builder.uitofp(value, _like(value, _FLOAT64))
 
     return (Lanes(types.float64) if isinstance(number, Lanes) else types.float64)(number), generate
+
+
+def _log(_typing: Any, number: Any) -> Any:
+    """Return the natural logarithm of a positive 64-bit float. The C library has none for vectors.
+
+    The number is split into `m * 2 ** k` with m near 1, and `log(m) = 2 atanh((m - 1) / (m + 1))`.
+    """
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        floats, words = arguments[0].type, _like(arguments[0], _INT64)
+
+        def constant(kind: Any, value: float) -> Any:
+            return kind([value] * LANES if isinstance(kind, ir.VectorType) else value)
+
+        bits = builder.bitcast(arguments[0], words)
+        rounded_up = builder.add(bits, constant(words, _bits_of(1.0) - _bits_of(math.sqrt(0.5))))
+        biased_exponent = builder.lshr(rounded_up, constant(words, 52))
+        scale = builder.sub(builder.shl(biased_exponent, constant(words, 52)), constant(words, _bits_of(1.0)))
+        mantissa = builder.bitcast(builder.sub(bits, scale), floats)
+        # The low bits of the float 2 ** 52 count in ones, which converts the exponent.
+        shifted = builder.or_(biased_exponent, constant(words, _bits_of(2.0**52)))
+        exponent = builder.fsub(builder.bitcast(shifted, floats), constant(floats, 2.0**52 + 1023))
+
+        one = constant(floats, 1.0)
+        ratio = builder.fdiv(builder.fsub(mantissa, one), builder.fadd(mantissa, one))
+        # Estrin's scheme sums the series in pairs of terms, which the processor can overlap.
+        power, terms = builder.fmul(ratio, ratio), [constant(floats, 2 / odd) for odd in _ODD_POWERS]
+        while len(terms) > 1:
+            pairs = [terms[first : first + 2] for first in range(0, len(terms), 2)]
+            terms = [builder.fadd(low, builder.fmul(*high, power)) if high else low for low, *high in pairs]
+            power = builder.fmul(power, power)
+        return builder.fadd(builder.fmul(exponent, constant(floats, math.log(2))), builder.fmul(ratio, *terms))
+
+    return number(number), generate
+
+
+def _bits_of(number: float) -> int:
+    return int(np.float64(number).view(np.int64))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -142,3 +183,4 @@ def _real(_vector: Any) -> Any:
 
 select: Callable[[Any, Any, Any], Any] = intrinsic(_select)
 as_float: Callable[[Any], Any] = intrinsic(_as_float)
+log: Callable[[Any], Any] = intrinsic(_log)

@@ -12,7 +12,7 @@ import numpy as np
 from coterie.runtime.arrays import Integers
 from coterie.runtime.cores import available_threads, usable_cores
 from coterie.runtime.intrinsics import fetch_add, load_acquire, nap
-from coterie.runtime.jit import inlined, with_methods
+from coterie.runtime.jit import compilable, inlined, with_methods
 
 # Positions in the array of atomic counters that the workers of `Team.run` share. They are 128 bytes
 # apart to avoid false sharing. Each kernel may use the three public ones as it likes.
@@ -161,6 +161,7 @@ class OneThread(NamedTuple):
         return self.counters
 
 
+@compilable
 def one_thread() -> OneThread:
     """Return a new `OneThread`."""
     return OneThread(np.empty(_COUNTERS_LENGTH, np.int64))

@@ -4,6 +4,9 @@ Each sweep deals the nodes into batches anew, so two neighbours cannot swap thei
 Within a batch the nodes are visited in the order of memory, and no colouring is needed.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from coterie.algorithms.label_propagation.updates import (
@@ -27,10 +30,9 @@ from coterie.algorithms.label_propagation.votes import VoteMemory, scratch_of
 from coterie.core.adjacency import Adjacency
 from coterie.runtime.arrays import Indices, Integers
 from coterie.runtime.intrinsics import fetch_add, load_acquire
-from coterie.runtime.jit import inlined, kernel
-from coterie.runtime.progress import ProgressCallback
+from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.random import random_bits
-from coterie.runtime.threads import FINISHED, PAST_ANY_END, Team, is_stopped, wait_until
+from coterie.runtime.threads import FINISHED, PAST_ANY_END, is_stopped, wait_until
 
 # A sweep has 2 ** 2 batches, unless it is synchronous.
 _BATCH_BITS = 2
@@ -59,8 +61,9 @@ type _Options = tuple[bool, int, int, int]
 type _Start = tuple[int, bool, bool]
 
 
+@compilable
 def sweep_in_batches(
-    team: Team,
+    team: Any,
     links: Adjacency,
     state: StateMemory,
     votes: VoteMemory,
@@ -68,20 +71,22 @@ def sweep_in_batches(
     is_synchronous: bool,
     max_sweeps: int,
     stream: int,
-    report: ProgressCallback,
+    report: Callable[[int], None] | None,
 ) -> tuple[bool, int]:
     """Sweep until an equilibrium. Return whether one was reached, and the number of sweeps.
 
     Synchronous sweeps have one batch and plain votes. The others start by letting labels grow.
     """
-    options = is_synchronous, ties, stream, min(max_sweeps, PAST_ANY_END)
+    options = is_synchronous, ties, stream, max_sweeps
     sweeps, converged, keeps_margins, work = 0, 0, 0, len(links.neighbours)
     while not converged and sweeps < max_sweeps:
-        report(f"Sweep {sweeps + 1}", 1 - 0.8**sweeps)
+        if report is not None:
+            report(sweeps)
         table = np.zeros((team.threads_for(work), _ROW_LENGTH), np.int64)
         start = sweeps, keeps_margins > 0, work >= _MIN_SHARED_WORK
         team.run(work, _sweep, links, state, votes, options, start, table)
-        sweeps, converged, keeps_margins, work = table[0, :_CALL_WORK].tolist()
+        sweeps, converged = int(table[0, _SWEEPS]), int(table[0, _CONVERGED])
+        keeps_margins, work = int(table[0, _KEEPS_MARGINS]), int(table[0, _LAST_WORK])
     return converged > 0, sweeps
 
 

@@ -1,6 +1,6 @@
 """Sweeps in which no two neighbours choose at once: colour by colour, or node by node."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,6 @@ from coterie.runtime.arrays import Indices, Integers, identity
 from coterie.runtime.grouping import group_by
 from coterie.runtime.intrinsics import fetch_add, prefetch
 from coterie.runtime.jit import inlined, kernel
-from coterie.runtime.progress import ProgressCallback
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_chunk, wait_until
 
 # A chunk, which a thread claims at once, has about this much work.
@@ -53,7 +52,7 @@ def sweep_in_order(
     is_colored: bool,
     max_sweeps: int,
     streams: Iterator[int],
-    report: ProgressCallback,
+    report: Callable[[int], None],
 ) -> tuple[bool, int]:
     """Sweep until an equilibrium. Return whether one was reached, and the number of sweeps."""
     node_count, sweeps, work = len(links.offsets) - 1, 0, len(links.neighbours)
@@ -62,7 +61,7 @@ def sweep_in_order(
     if is_colored:
         schedule = _schedule_of(links, *colors_of(links))
     while not (converged := is_equilibrium(links, state, votes, 0)) and sweeps < max_sweeps:
-        report(f"Sweep {sweeps + 1}", 1 - 0.8**sweeps)
+        report(sweeps)
         if not is_colored:
             order = np.random.default_rng(next(streams)).permutation(identity(node_count))
             # Each node is a chunk that waits for all before it, so one thread is enough.

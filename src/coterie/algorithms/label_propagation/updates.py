@@ -24,7 +24,7 @@ from coterie.core.adjacency import Adjacency, weight_of
 from coterie.runtime.arrays import NO_INDEX, Indices
 from coterie.runtime.grouping import gather_into
 from coterie.runtime.intrinsics import bit_count, fetch_add, prefetch
-from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.random import random_below
 from coterie.runtime.simd import LANES, broadcast, load, store
 from coterie.runtime.simd_select import add_where_equal, where_equal, where_greater
@@ -76,6 +76,7 @@ class PropagationState(NamedTuple):
 type StateMemory = tuple[Indices, NDArray[np.uint64], float]
 
 
+@compilable
 def new_state_memory(node_count: int, mean_weight: float) -> StateMemory:
     """Return the memory for a state, which `start_alone` must fill."""
     # One large block gets huge pages from NumPy, which are quicker to touch for the first time.

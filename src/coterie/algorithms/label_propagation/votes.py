@@ -12,7 +12,7 @@ import numpy as np
 from coterie.core.adjacency import Adjacency
 from coterie.runtime.arrays import Indices, Numbers
 from coterie.runtime.intrinsics import prefetch
-from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.simd import LANES, broadcast, load, store
 from coterie.runtime.simd_select import add_where_equal, keyed_hash, where_equal, where_greater
 
@@ -70,6 +70,7 @@ class VoteScratch(NamedTuple):
     slot_votes: Numbers
 
 
+@compilable
 def new_vote_memory(worker_count: int, links: Adjacency) -> VoteMemory:
     """Return the workers' memory, whose size follows the largest degree."""
     degree = _max_degree(links.offsets)

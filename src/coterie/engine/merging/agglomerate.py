@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.engine.level import expected_weight, tally
+from coterie.engine.level import expected_weight
+from coterie.engine.tally import tally
 from coterie.engine.merging.groups import Groups, Rows
 from coterie.engine.merging.limits import (
     MergeLimits,

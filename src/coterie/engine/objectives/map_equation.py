@@ -14,6 +14,7 @@ from coterie.engine.level import Level
 from coterie.runtime.arrays import Floats, Indices, Integers, entropy_terms
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import inlined, kernel, with_methods
+from coterie.runtime.simd_generic import log, select
 from coterie.runtime.threads import Team, claim_range
 
 # The columns of `Modules.table`: a module's visit rate, its exit flow minus its entry flow, its
@@ -51,11 +52,13 @@ class Modules(NamedTuple):
         table: A row for each label, with the four columns named above.
         whole: The sum of all modules' crossing flows, and the index codebook's term for that sum.
         node_flow: The flow across all the edges of each node.
+        is_directed: Whether any module's exit and entry flows can differ.
     """
 
     table: Floats
     whole: Floats
     node_flow: Floats
+    is_directed: bool
 
     @inlined
     def prefetch(self, label: Any) -> None:
@@ -64,24 +67,23 @@ class Modules(NamedTuple):
     @inlined
     def departure(self, node: Any, mass: Any, current: Any, weight: float) -> _Departure:
         flow = self.node_flow[node]
-        change = 2 * weight - flow
-        cost = _cost_with(self.table, current, -mass, change)
+        change = weight * 2 - flow
+        cost = _cost_with(self, current, -mass, change)
         saving = self.table[current, _COST] - cost + self.whole[1]
-        return _Departure(mass, flow, change, cost, self.whole[0] + change, saving)
+        return _Departure(mass, flow, change, cost, change + self.whole[0], saving)
 
     @inlined
     def gain(self, departure: _Departure, target: Any, weight: float) -> float:
-        crossing = departure.flow - 2 * weight
-        cost = _cost_with(self.table, target, departure.mass, crossing)
-        index_cost = _x_log_x((departure.total_crossing + crossing) / 2)
-        return float(departure.saving + self.table[target, _COST] - cost - index_cost)
+        crossing = departure.flow - weight * 2
+        cost = _cost_with(self, target, departure.mass, crossing)
+        index_cost = _x_log_x((departure.total_crossing + crossing) * 0.5)
+        return departure.saving + self.table[target, _COST] - cost - index_cost
 
     @inlined
     def gain_alone(self, departure: _Departure) -> float:
-        if departure.crossing_change == -departure.flow:  # it has no neighbour to part from
-            return 0.0
-        cost = _module_cost(departure.mass.real, departure.mass.imag, departure.flow)
-        return departure.saving - cost - _x_log_x((departure.total_crossing + departure.flow) / 2)
+        mass, flow = departure.mass, departure.flow
+        cost = _module_cost(mass.real, mass.imag, flow, self.is_directed)
+        return departure.saving - cost - _x_log_x((departure.total_crossing + flow) * 0.5)
 
     @inlined
     def noise(self, _departure: _Departure, _weight: float) -> float:
@@ -89,22 +91,24 @@ class Modules(NamedTuple):
 
     @inlined
     def apply(self, departure: _Departure, current: Any, target: Any, weight: float) -> None:
-        crossing = departure.flow - 2 * weight
-        target_cost = _cost_with(self.table, target, departure.mass, crossing)
-        index_cost = _x_log_x((departure.total_crossing + crossing) / 2)
+        crossing = departure.flow - weight * 2
+        target_cost = _cost_with(self, target, departure.mass, crossing)
+        index_cost = _x_log_x((departure.total_crossing + crossing) * 0.5)
         _add(self.table, current, -departure.mass, departure.crossing_change)
         _add(self.table, target, departure.mass, crossing)
         self.table[current, _COST], self.table[target, _COST] = departure.cost, target_cost
         self.whole[0], self.whole[1] = departure.total_crossing + crossing, index_cost
 
 
-class MapEquation:
-    """The objective. It has no parameters."""
+class MapEquation(NamedTuple):
+    """The objective, for a level from `flow_level`."""
+
+    is_directed: bool
 
     def totals(self, team: Team, level: Level, community: Indices, label_count: int) -> Modules:
         """Return the flows of these modules."""
-        modules = Modules(np.zeros((label_count, 4)), np.zeros(2), np.empty(len(community)))
-        crossing = np.empty(len(community))
+        node_flow, crossing = np.empty((2, len(community)))
+        modules = Modules(np.zeros((label_count, 4)), np.zeros(2), node_flow, self.is_directed)
         team.run(level.work, _sum_flows, level, community, modules.node_flow, crossing)
         _fill(level, community, crossing, modules)
         return modules
@@ -112,32 +116,34 @@ class MapEquation:
 
 def code_length_bits(team: Team, finest: Level, labels: Indices) -> float:
     """Return the code length, in bits, of a partition of the finest level."""
-    modules = MapEquation().totals(team, finest, labels, int(labels.max()) + 1)
+    modules = MapEquation(bool(finest.mass.imag.any())).totals(team, finest, labels, int(labels.max()) + 1)
     entropy = entropy_terms(finest.mass.real).sum()
     return float(modules.table[:, _COST].sum() + modules.whole[1] + entropy) / math.log(2)
 
 
 @inlined
-def _x_log_x(share: float) -> float:
-    return share * math.log(share) if share > 0 else 0.0
+def _x_log_x(share: Any) -> Any:
+    return share * log(select(share > 0, share, 1.0))
 
 
 @inlined
-def _module_cost(visits: float, net: float, crossing: float) -> float:
+def _module_cost(visits: Any, net: Any, crossing: Any, is_directed: bool) -> Any:
     """Return a module's term of the code length, in nats."""
-    leaving = (crossing + net) / 2
+    leaving = (crossing + net if is_directed else crossing) * 0.5
     leaving_term = _x_log_x(leaving)
-    entering_term = _x_log_x(crossing - leaving) if net else leaving_term
+    entering_term = _x_log_x(crossing - leaving) if is_directed else leaving_term
     return _x_log_x(leaving + visits) - leaving_term - entering_term
 
 
 @inlined
-def _cost_with(table: Floats, label: Any, mass: Any, crossing: float) -> float:
+def _cost_with(modules: Modules, label: Any, mass: Any, crossing: Any) -> Any:
     """Return what a module's term would be after adding this mass and crossing flow."""
+    table, is_directed = modules.table, modules.is_directed
     return _module_cost(
         table[label, _VISITS] + mass.real,
-        table[label, _NET] + mass.imag,
+        table[label, _NET] + mass.imag if is_directed else mass.imag,
         table[label, _CROSSING] + crossing,
+        is_directed,
     )
 
 
@@ -173,5 +179,5 @@ def _fill(level: Level, labels: Indices, crossing: Floats, modules: Modules) -> 
         _add(modules.table, labels[node], level.mass[node], crossing[node])
         highest, total_crossing = max(highest, labels[node]), total_crossing + crossing[node]
     for label in range(min(highest + 1, len(modules.table))):
-        modules.table[label, _COST] = _cost_with(modules.table, label, 0j, 0.0)
+        modules.table[label, _COST] = _cost_with(modules, label, 0j, 0.0)
     modules.whole[0], modules.whole[1] = total_crossing, _x_log_x(total_crossing / 2)

@@ -10,7 +10,7 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition, label_bound, rank_by_size, ranking_scratch
 from coterie.runtime.arrays import Floats, Indices, Integers, empty_indices
 from coterie.runtime.intrinsics import fetch_add, prefetch
-from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.threads import (
     CHUNKS_PER_RUN,
     FINISHED,
@@ -26,29 +26,48 @@ from coterie.runtime.threads import (
 _PREFETCH_DISTANCE = 256
 # A thread writes this many nodes' community numbers at a time.
 _NUMBERING_CHUNK = 16_384
-# The kinds of null model. `_null_model` says what each needs beside the strengths.
+# The kinds of null model. `null_model_of` says what each needs beside the strengths.
 _UNDIRECTED, _DIRECTED, _SIGNED = range(3)
 # Where `_score` keeps its sums: two results, then one for each chunk, then two for each label.
 _INSIDE, _EXPECTED, _CHUNK_SUMS, _LABEL_SUMS = 0, 1, 2, 2 + CHUNKS_PER_RUN
 _NO_INDICES, _NO_NUMBERS = empty_indices(0), np.empty(0, np.int64)
 
 # The kind, each node's strength, a part of that strength, and the graph's absolute weight.
-type _NullModel = tuple[int, Floats, Floats, float]
+type NullModel = tuple[int, Floats, Floats, float]
+# Each node's community, the weight inside communities without self-loops, and the expected share.
+type Scores = tuple[Integers, float, float]
 
 
 def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
     """Return labels as a `Partition`, numbered by community size and with its modularity."""
+    return partition_of(graph, scores_of(team, graph.links, null_model_of(graph), labels))
+
+
+@compilable
+def scores_of(team: Any, links: Adjacency, null_model: NullModel, labels: Indices) -> Scores:
+    """Number the communities by size, and sum what their modularity needs."""
     numbered, ranks = np.empty(len(labels), np.int64), np.zeros(label_bound(labels), np.uint32)
-    sums = np.empty(_LABEL_SUMS + 2 * len(labels))
-    quality = _modularity(team, graph, labels, sums, (ranks, ranking_scratch(labels), numbered), 1)
+    sums, numbering = (
+        np.empty(_LABEL_SUMS + 2 * len(labels)),
+        (ranks, ranking_scratch(labels), numbered),
+    )
+    team.run(_work_of(links), _score, links, null_model, labels, sums, numbering)
+    return numbered, sums[_INSIDE], sums[_EXPECTED]
+
+
+def partition_of(graph: Graph, scores: Scores) -> Partition:
+    """Return the `Partition` that has these scores."""
+    numbered, inside, expected = scores
+    quality = _modularity(graph, inside, expected)
     return Partition(graph.nodes, numbered, quality, checksum=graph.checksum)
 
 
 def modularity_of_labels(team: Team, graph: Graph, labels: Indices, resolution: float = 1) -> float:
     """Return the modularity of labels that are known to fit the graph."""
-    sums = np.empty(_LABEL_SUMS + 2 * label_bound(labels))
+    links, sums = graph.links, np.empty(_LABEL_SUMS + 2 * label_bound(labels))
     no_numbering = _NO_INDICES, _NO_INDICES, _NO_NUMBERS
-    return _modularity(team, graph, labels, sums, no_numbering, resolution)
+    team.run(_work_of(links), _score, links, null_model_of(graph), labels, sums, no_numbering)
+    return _modularity(graph, sums[_INSIDE], resolution * sums[_EXPECTED])
 
 
 def share_inside(graph: Graph, weight: float) -> float:
@@ -59,10 +78,11 @@ def share_inside(graph: Graph, weight: float) -> float:
 def expected_share(graph: Graph, labels: Indices) -> float:
     """Return the share of the weight that the null model expects inside communities."""
     sums = np.empty(2 * label_bound(labels))
-    return _expected_share(_null_model(graph), labels, _NO_INDICES, sums)
+    return _expected_share(null_model_of(graph), labels, _NO_INDICES, sums)
 
 
-def _null_model(graph: Graph) -> _NullModel:
+def null_model_of(graph: Graph) -> NullModel:
+    """Return what kernels need to find the expected share."""
     total = graph.absolute_weight or math.nan
     if graph.signed:
         return _SIGNED, graph.strengths, graph.negative_strengths, total
@@ -71,18 +91,13 @@ def _null_model(graph: Graph) -> _NullModel:
     return _UNDIRECTED, graph.strengths, graph.strengths, total
 
 
-def _modularity(
-    team: Team,
-    graph: Graph,
-    labels: Indices,
-    sums: Floats,
-    numbering: tuple[Indices, Indices, Integers],
-    resolution: float,
-) -> float:
-    work = len(graph.links.neighbours) // 4 + len(labels)
-    team.run(work, _score, graph.links, _null_model(graph), labels, sums, numbering)
-    inside = share_inside(graph, sums.item(_INSIDE) + graph.loop_weight)
-    return inside - resolution * sums.item(_EXPECTED)
+def _modularity(graph: Graph, weight_inside: float, expected: float) -> float:
+    return share_inside(graph, float(weight_inside) + graph.loop_weight) - float(expected)
+
+
+@compilable
+def _work_of(links: Adjacency) -> int:
+    return len(links.neighbours) // 4 + len(links.offsets)
 
 
 @kernel
@@ -90,7 +105,7 @@ def _score(
     counters: Integers,
     _worker: int,
     links: Adjacency,
-    null_model: _NullModel,
+    null_model: NullModel,
     labels: Indices,
     sums: Floats,
     numbering: tuple[Indices, Indices, Integers],
@@ -120,7 +135,7 @@ def _score(
 
 
 @kernel
-def _expected_share(null_model: _NullModel, labels: Indices, ranks: Indices, sums: Floats) -> float:
+def _expected_share(null_model: NullModel, labels: Indices, ranks: Indices, sums: Floats) -> float:
     """Return the expected share. `sums` has two entries for each label, or for each of `ranks`."""
     kind, strengths, parts, total = null_model
     sums[:] = 0.0
