@@ -26,7 +26,8 @@ from coterie.io.arrow import strings_of, to_arrow
 from coterie.io.columns import node_names
 from coterie.io.edges import frames
 from coterie.io.read.formats import edge_table
-from coterie.runtime.threads import Team, available_threads
+from coterie.runtime.cores import available_threads
+from coterie.runtime.threads import Team
 
 _DETECT = [sys.executable, "-m", "coterie", "detect"]
 _WRITE_LABELS = """

@@ -104,6 +104,12 @@ def thread_counts(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    """Let a test run as many threads as it asks for, however few cores the machine has."""
+    monkeypatch.setattr("coterie.runtime.threads.usable_cores", lambda: 64)
+
+
+@pytest.fixture(autouse=True)
 def close_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):

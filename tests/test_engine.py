@@ -23,14 +23,12 @@ from hypothesis import strategies as st
 
 import coterie as co
 from coterie.engine.aggregate import aggregate
-from coterie.engine.level import new_tallies
-from coterie.engine.move import StoppingRule, move_nodes
-from coterie.engine.objectives.masses import finest_level
+from coterie.engine.move import StoppingRule, form_groups, move_nodes
+from coterie.engine.objectives.masses import MassObjective, finest_level
 from coterie.engine.order import visiting_order
-from coterie.engine.refine import refine
 from coterie.engine.split import connected_parts
 from coterie.runtime.arrays import identity
-from coterie.runtime.grouping import group_by, renumber
+from coterie.runtime.grouping import renumber
 from coterie.runtime.threads import Team
 
 TEAM = Team(1)
@@ -38,8 +36,9 @@ every_kind = pytest.mark.parametrize("kind", [multigraphs(), signed_graphs(), tw
 
 
 def move(level, labels, resolution, visited, sweeps):
-    order, stop = visiting_order(level, 0), StoppingRule(sweeps, 0.0)
-    return move_nodes(TEAM, new_tallies(level, 1), level, order, resolution, stop, labels, visited)
+    order, stop = visiting_order(TEAM, level, 0), StoppingRule(sweeps, 0.0)
+    objective = MassObjective(resolution)
+    return move_nodes(TEAM, level, order, objective, stop, labels, len(labels), visited)
 
 
 def sets_of(labels):
@@ -90,7 +89,7 @@ def test_moves_decided_in_batches_still_predict_their_gain(directed, sweeps):
 def test_aggregation_keeps_the_objective(kind, drawn, resolution, objective):
     graph, group = drawn.draw(labelled_graphs(kind))
     level, count = finest_level(graph, objective), renumber(group, graph.n_nodes)
-    coarse = aggregate(TEAM, new_tallies(level, 1), level, group, count)
+    coarse = aggregate(TEAM, level, group, count)
 
     expected = np.eye(count)[group].T @ graph.to_scipy().toarray() @ np.eye(count)[group]
     expected = (expected + expected.T * graph.directed) * (1 - np.eye(count))
@@ -111,8 +110,8 @@ def test_aggregation_keeps_the_objective(kind, drawn, resolution, objective):
 def test_refinement_gives_connected_groups_inside_communities(labelled, resolution, objective):
     graph, labels = labelled
     level, alone = finest_level(graph, objective), identity(graph.n_nodes)
-    communities = group_by(labels, graph.n_nodes, alone)
-    group = refine(TEAM, new_tallies(level, 1), level, resolution, labels, communities)
+    order = visiting_order(TEAM, level, 0)
+    group = form_groups(TEAM, level, order, MassObjective(resolution), 1, labels)
     assert (labels[group] == labels).all()
     assert are_connected(graph, [graph.nodes[np.array(list(found))] for found in sets_of(group)])
     before, after = (quality(graph, found, resolution, objective) for found in (alone, group))
@@ -122,7 +121,7 @@ def test_refinement_gives_connected_groups_inside_communities(labelled, resoluti
 @given(labelled_graphs())
 def test_parts_are_the_components_of_each_community(labelled):
     graph, labels = labelled
-    parts = connected_parts(TEAM, finest_level(graph, "modularity"), labels, graph.n_nodes)
+    parts = connected_parts(TEAM, finest_level(graph, "modularity"), labels)
     whole = nx.Graph(graph.to_scipy() + graph.to_scipy().T)
     components = (nx.connected_components(whole.subgraph(found)) for found in sets_of(labels))
     assert sets_of(parts) == groups(part for found in components for part in found)

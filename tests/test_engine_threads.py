@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 import coterie as co
 from coterie.engine.level import edges_of
 from coterie.engine.move import StoppingRule
-from coterie.engine.objectives.masses import finest_level
+from coterie.engine.objectives.masses import MassObjective, finest_level
 from coterie.engine.steps import LocalSteps
 from coterie.runtime.arrays import identity
 from coterie.runtime.grouping import renumber
@@ -78,7 +78,7 @@ def on_threads(thread_counts):
         for count in (1, THREADS):
             thread_counts.clear()
             with Team(count) as team:
-                outcomes.append(step(LocalSteps(team, level), level))
+                outcomes.append(step(LocalSteps(team), level))
             assert (max(thread_counts) > 1) == (count > 1)
         np.testing.assert_equal(*outcomes)
         return outcomes[1]
@@ -93,10 +93,16 @@ def test_moves_gain_what_they_predict(kind, seed, sweeps, on_threads):
 
     def move(steps, level):
         moved, order = labels.copy(), steps.order(level, seed)
-        assert order.chunks_per_batch >= THREADS
+        assert len(order.cuts) > 64 * THREADS
         everyone = np.ones(len(labels), bool)
         return steps.move(
-            level, order, resolution, StoppingRule(sweeps, 0.0), moved, everyone
+            level,
+            order,
+            MassObjective(resolution),
+            StoppingRule(sweeps, 0.0),
+            moved,
+            int(labels.max()) + 1,
+            everyone,
         ), moved
 
     gain, moved = on_threads(graph, move)
@@ -110,7 +116,9 @@ def test_refinement_gains_with_connected_groups_inside_communities(kind, seed, o
     alone = identity(len(labels))
     group = on_threads(
         graph,
-        lambda steps, level: steps.refine(level, resolution, labels, int(labels.max()) + 1, alone),
+        lambda steps, level: steps.refine(
+            level, steps.order(level, seed), MassObjective(resolution), labels
+        ),
     )
     assert (labels[group] == labels).all()
     assert co.ari(group, components_within(finest_level(graph, "modularity"), group)) == 1
@@ -122,7 +130,7 @@ def test_aggregation_sums_the_edges_between_groups(kind, seed, on_threads):
     graph, labels, _ = case(kind, seed)
     count = int(labels.max()) + 1
     sources, targets, weights = on_threads(
-        graph, lambda steps, level: edges_of(steps.aggregate(level, labels, count))
+        graph, lambda steps, level: edges_of(steps.aggregate(level, labels, count, None))
     )
     expected = membership(labels).T @ graph.to_scipy() @ membership(labels)
     expected = expected + expected.T * graph.directed
@@ -134,6 +142,5 @@ def test_aggregation_sums_the_edges_between_groups(kind, seed, on_threads):
 @every_seed
 def test_parts_are_the_components_of_each_community(kind, seed, on_threads):
     graph, labels, _ = case(kind, seed)
-    count = int(labels.max()) + 1
-    parts = on_threads(graph, lambda steps, level: steps.parts(level, labels, count))
+    parts = on_threads(graph, lambda steps, level: steps.parts(level, labels))
     assert co.ari(parts, components_within(finest_level(graph, "modularity"), labels)) == 1

@@ -29,16 +29,15 @@ from infomap import Infomap
 import coterie as co
 from coterie.engine.aggregate import aggregate
 from coterie.engine.anneal import anneal, new_chain
-from coterie.engine.level import new_tallies
+from coterie.engine.move import StoppingRule
 from coterie.engine.objectives.flow import flow_level
 from coterie.engine.objectives.map_equation import (
+    MapEquation,
     code_length_bits,
-    modules_of,
-    partition_cost,
-    sweep_once,
 )
 from coterie.engine.objectives.masses import finest_level
-from coterie.runtime.arrays import empty_indices, identity
+from coterie.engine.steps import LocalSteps
+from coterie.runtime.arrays import identity
 from coterie.runtime.grouping import renumber
 from coterie.runtime.threads import Team
 
@@ -175,23 +174,20 @@ def test_infomap_finds_nothing_in_dense_noise():
 def test_a_move_predicts_its_saving_and_aggregation_keeps_the_code_length(labelled):
     graph, labels = labelled
     finest, count = flow_level(graph), renumber(labels, graph.n_nodes)
-    tallies = new_tallies(finest, 1)
-    coarse = aggregate(Team(1), tallies, finest, labels, count)
-    assert partition_cost(modules_of(coarse, identity(count))) == pytest.approx(
-        partition_cost(modules_of(finest, labels)), abs=1e-9
-    )
+    steps, objective = LocalSteps(Team(1)), MapEquation(graph.directed)
+    coarse = aggregate(steps.team, finest, labels, count)
     for level, group, start in (
         (finest, identity(len(labels)), labels),
         (coarse, labels, identity(count)),
     ):
-        for node in range(len(start)):
-            modules, only = modules_of(level, start.copy()), np.arange(len(start)) == node
-            room = only, tallies.weight_to[0], tallies.seen_labels[0]
-            saved = sweep_once(level, modules, identity(len(start)), empty_indices(0), *room)
-            change = code_length_bits(finest, start[group]) - code_length_bits(
-                finest, modules.label[group]
+        # Single nodes, and then all at once, which share vectors and batches.
+        for visited in (*np.eye(len(start), dtype=bool), np.ones(len(start), bool)):
+            moved, order, stop = start.copy(), steps.order(level, 0), StoppingRule(1, 0.0)
+            saved = steps.move(level, order, objective, stop, moved, len(start), visited)
+            before, after = (
+                code_length_bits(steps.team, finest, found[group]) for found in (start, moved)
             )
-            assert saved / math.log(2) == pytest.approx(change, abs=1e-9)
+            assert saved / math.log(2) == pytest.approx(before - after, abs=1e-9)
 
 
 @seeded

@@ -92,6 +92,6 @@ def test_communities_split_into_the_components_of_networkx(network, data):
     graph = co.as_graph(network)
     community = labels_for(graph, data, 3)
     with Team(1) as team:
-        part = connected_parts(team, finest_level(graph, "modularity"), community, 4)
+        part = connected_parts(team, finest_level(graph, "modularity"), community)
     expected = nx.weakly_connected_components(networkx_within(graph, community))
     assert groups(np.flatnonzero(part == label).tolist() for label in set(part)) == groups(expected)

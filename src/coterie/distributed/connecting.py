@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from coterie.core.wording import quoted
-from coterie.runtime.errors import CoterieError
 from coterie.runtime.cores import available_threads
+from coterie.runtime.errors import CoterieError
 
 # How long a scheduler may take to answer.
 _CONNECT_SECONDS = 4

@@ -84,14 +84,24 @@ def _search(
 
 
 def _leiden(
-    job: Job, resolution: float, objective: ObjectiveName, iterations: int, finish_edges: int, seed: int
+    job: Job,
+    resolution: float,
+    objective: ObjectiveName,
+    iterations: int,
+    finish_edges: int,
+    seed: int,
 ) -> Partition:
     search = _search(job, resolution, objective, seed, finish_edges)
     return job.scored(search.leiden(None, iterations))
 
 
 def _louvain(
-    job: Job, resolution: float, objective: ObjectiveName, iterations: int, finish_edges: int, seed: int
+    job: Job,
+    resolution: float,
+    objective: ObjectiveName,
+    iterations: int,
+    finish_edges: int,
+    seed: int,
 ) -> Partition:
     search = _search(job, resolution, objective, seed, finish_edges)
     levels = tuple(map(job.scored, search.louvain(None, iterations)))

@@ -11,7 +11,15 @@ from coterie.engine.level import Level, level_of
 from coterie.engine.move import StoppingRule
 from coterie.engine.objectives.masses import MassTotals, gain_of_move
 from coterie.engine.order import Order
-from coterie.engine.propose import Assignment, Proposals, Workspace, empty_proposals, new_workspace, propose_moves, workspace_of
+from coterie.engine.propose import (
+    Assignment,
+    Proposals,
+    Workspace,
+    empty_proposals,
+    new_workspace,
+    propose_moves,
+    workspace_of,
+)
 from coterie.runtime.arrays import Bytes, Flags, Indices, Numbers, identity
 from coterie.runtime.grouping import count_by, sum_by
 from coterie.runtime.jit import kernel
@@ -126,7 +134,11 @@ def _propose(
 
 @kernel
 def _propose_all(
-    level: Level, assignment: Assignment, workspace: Workspace, proposals: Proposals, activated: Bytes
+    level: Level,
+    assignment: Assignment,
+    workspace: Workspace,
+    proposals: Proposals,
+    activated: Bytes,
 ) -> np.uint32:
     first, last = np.uint32(0), np.uint32(proposals.target.size)
     end = propose_moves(level, assignment, workspace_of(workspace, 0), proposals, first, last)

@@ -11,8 +11,8 @@ from coterie.distributed.moving import move_in_rounds, refine_in_rounds
 from coterie.distributed.shards import Shard, ShardedLevel, Shards, component_roots, on_one_worker
 from coterie.engine.level import Level, level_of
 from coterie.engine.move import StoppingRule
-from coterie.engine.order import Order, visiting_order
 from coterie.engine.objectives.masses import MassObjective
+from coterie.engine.order import Order, visiting_order
 from coterie.engine.steps import LocalSteps, Steps
 from coterie.io.read.assemble import MAX_EDGES
 from coterie.runtime.arrays import Flags, Indices, Numbers, empty_indices, identity

@@ -118,7 +118,13 @@ def _sum_edges(
                     label_bound = look_up_labels(block, block_end - block_start, group)
                 first_row, position = position - block_start, min(group_end, block_end)
                 seen_count = tally_rows(
-                    tallies, hash_bits, seen_count, block, label_bound, first_row, position - block_start
+                    tallies,
+                    hash_bits,
+                    seen_count,
+                    block,
+                    label_bound,
+                    first_row,
+                    position - block_start,
                 )
             take(tallies, own_slot)  # no self-loop is written
 

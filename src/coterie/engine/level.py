@@ -154,5 +154,3 @@ def prefetch_labels(
         node = nodes[np.uint32(position + _LABELS_AHEAD)]
         for edge in range(level.start[node], level.stop[node]):
             prefetch(labels, level.neighbours[edge])
-
-

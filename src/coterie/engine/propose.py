@@ -7,8 +7,8 @@ there are nodes, and callers renumber the labels afterwards.
 
 Nodes with short rows are decided `LANES` at a time, one in each lane of a vector. Comparing every
 two entries of a row then takes the place of a tally, with no table and no branch. That costs the
-square of the degree, so longer rows are tallied one at a time. Both ways make the same `_Choice`
-by the same functions, and agree to the last bit.
+square of the degree, so longer rows are tallied one at a time, and the lanes then hold their
+candidates. Both ways choose by the same functions, and can differ only between equal gains.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +20,6 @@ from coterie.engine.level import PINNED, Level, is_allowed_load
 from coterie.engine.objectives.protocol import Totals
 from coterie.engine.tally import (
     Tallies,
-    label_in,
     new_tallies,
     open_tally,
     take,
@@ -35,6 +34,7 @@ from coterie.runtime.simd import (
     LANES,
     broadcast,
     in_lane,
+    lane_max,
     lane_numbers,
     load,
     load_from,
@@ -90,14 +90,15 @@ class Workspace(NamedTuple):
     Attributes:
         block: The rows that are being decided.
         tallies: For long rows.
-        lane_labels: For short rows, the vector of their first labels, then their second, and so on.
-        lane_weights: The weights of those entries.
+        labels: A long row's distinct labels. Or for short rows, the vector of their first labels,
+            then that of their second, and so on.
+        weights: The weights that go with those labels.
     """
 
     block: Block
     tallies: Tallies
-    lane_labels: Indices
-    lane_weights: Numbers
+    labels: Indices
+    weights: Numbers
 
 
 class _Choice(NamedTuple):
@@ -122,12 +123,12 @@ def empty_proposals(length: int) -> Proposals:
 @compilable
 def new_workspace(workers: int, level: Level, label_count: int, max_degree: int) -> Workspace:
     """Return scratch space for each worker, for labels that are mostly below `label_count`."""
-    lanes_shape = workers, (MAX_LANE_DEGREE + 1) * LANES
+    shape = workers, max(MAX_LANE_DEGREE * LANES, max_degree) + LANES
     return Workspace(
         new_blocks(workers, level, max_degree),
         new_tallies(workers, level.weights, label_count, max_degree),
-        np.empty(lanes_shape, np.uint32),
-        np.empty(lanes_shape, level.weights.dtype),
+        np.empty(shape, np.uint32),
+        np.empty(shape, level.weights.dtype),
     )
 
 
@@ -137,8 +138,8 @@ def workspace_of(workspace: Workspace, worker: int) -> Workspace:
     return Workspace(
         block_of(workspace.block, worker),
         tallies_of(workspace.tallies, worker),
-        workspace.lane_labels[worker],
-        workspace.lane_weights[worker],
+        workspace.labels[worker],
+        workspace.weights[worker],
     )
 
 
@@ -189,7 +190,9 @@ def _hide_outsiders(block: Block, nodes: Indices, within: Indices) -> None:
 
 
 @inlined
-def _better(totals: Totals, departure: Any, best: _Choice, label: Any, weight: Any, is_candidate: Any) -> _Choice:
+def _better(
+    totals: Totals, departure: Any, best: _Choice, label: Any, weight: Any, is_candidate: Any
+) -> _Choice:
     """Return the choice of this label if it gains more than the best so far, or else that one."""
     gain = totals.gain(departure, label, as_float(weight))
     is_better = (gain > best.gain) & is_candidate
@@ -226,10 +229,17 @@ def _decide(
     departure = totals.departure(node, level.mass[node], current, current_weight)
     # With a minimum size, a new community would be too small.
     gain_alone = -np.inf if level.min_size else totals.gain_alone(departure)
-    best = _Choice(np.uint32(assignment.community.size + node), gain_alone, level.weights.dtype.type(0))
-    for position in range(np.uint32(_drop_forbidden(level, assignment, tallies, node, seen_count))):
-        label, weight = take(tallies, tallies.seen_slots[position])
-        best = _better(totals, departure, best, label, weight, np.bool_(True))
+    reserved, zero = np.uint32(assignment.community.size + node), level.weights.dtype.type(0)
+    in_each_lane = _Choice(broadcast(reserved), broadcast(gain_alone), broadcast(zero))
+    count = _list_candidates(level, assignment, workspace, node, seen_count)
+    for first in range(0, count, LANES):
+        is_used = count > lane_numbers() + first
+        labels = select(is_used, load_from(workspace.labels, first), current)
+        weights = select(is_used, load_from(workspace.weights, first), zero)
+        in_each_lane = _better(totals, departure, in_each_lane, labels, weights, is_used)
+    gain = lane_max(in_each_lane.gain)
+    lane = _lowest_lane(mask_bits(in_each_lane.gain == gain))
+    best = _Choice(in_lane(in_each_lane.target, lane), gain, in_lane(in_each_lane.weight, lane))
 
     is_moving = _is_worthwhile(totals, departure, best, current)
     if assignment.on_boundary.size:
@@ -268,23 +278,25 @@ def _decide_in_lanes(
     weight_inside, length, on_boundary = broadcast(zero), 0, 0
     while mask_bits(degrees > length):
         label = select(degrees > length, block.labels[starts + length], current)
-        weight = block.weights[starts + length] if block.weight_step else broadcast(block.weights[0])
+        weight = (
+            block.weights[starts + length] if block.weight_step else broadcast(block.weights[0])
+        )
         weight = select(degrees > length, weight, zero)
         weight_inside += select(label == current, weight, zero)
         on_boundary |= mask_bits(label != current)
-        store(workspace.lane_labels, length, label)
-        store(workspace.lane_weights, length, weight)
+        store(workspace.labels, length, label)
+        store(workspace.weights, length, weight)
         length += 1
     current_weight = as_float(weight_inside) * (not assignment.within.size)
 
     departure = totals.departure(nodes, level.mass[nodes], current, current_weight)
     best = _Choice(nodes + assignment.community.size, totals.gain_alone(departure), broadcast(zero))
     for candidate in range(length):
-        label, weight = load(workspace.lane_labels, candidate), broadcast(zero)
+        label, weight = load(workspace.labels, candidate), broadcast(zero)
         if mask_bits(label != current):
             for other in range(length):
-                is_same = load(workspace.lane_labels, other) == label
-                weight += select(is_same, load(workspace.lane_weights, other), zero)
+                is_same = load(workspace.labels, other) == label
+                weight += select(is_same, load(workspace.weights, other), zero)
             best = _better(totals, departure, best, label, weight, label != current)
 
     moving = mask_bits(_is_worthwhile(totals, departure, best, current) & is_used)
@@ -293,7 +305,7 @@ def _decide_in_lanes(
             node = block_nodes[np.uint32(row + lane)]
             assignment.on_boundary[node] = (on_boundary | moving) >> lane & 1
     while moving:
-        lane, moving = bit_count(np.uint64((moving & -moving) - 1)), moving & (moving - 1)
+        lane, moving = _lowest_lane(moving), moving & (moving - 1)
         node, target = in_lane(nodes, lane), in_lane(best.target, lane)
         _write(moves, end, node, target, in_lane(current_weight, lane), in_lane(best.weight, lane))
         end = np.uint32(end + 1)
@@ -309,20 +321,26 @@ def _write(
 
 
 @inlined
-def _drop_forbidden(
-    level: Level, assignment: Assignment, tallies: Tallies, node: Any, seen_count: int
-) -> int:
-    """Remove from the tallies the labels that the limits forbid, and return how many are left."""
-    if not level.loads.size:
-        return seen_count
-    allowed_count = 0
-    for slot in tallies.seen_slots[:seen_count]:
-        if may_move(level, assignment, node, label_in(tallies, slot)):
-            tallies.seen_slots[allowed_count] = slot
-            allowed_count += 1
-        else:
-            take(tallies, slot)
-    return allowed_count
+def _lowest_lane(bits: int) -> int:
+    return bit_count(np.uint64((bits & -bits) - 1)) & (LANES - 1)
+
+
+@inlined
+def _list_candidates(
+    level: Level, assignment: Assignment, workspace: Workspace, node: Any, seen_count: int
+) -> np.uint32:
+    """Empty the tally into the workspace, without labels that the limits forbid. Return the count."""
+    tallies, count = workspace.tallies, np.uint32(seen_count)
+    for position in range(count):
+        label, weight = take(tallies, tallies.seen_slots[position])
+        workspace.labels[position], workspace.weights[position] = label, weight
+    if level.loads.size:
+        count = np.uint32(0)
+        for position in range(np.uint32(seen_count)):
+            label, weight = workspace.labels[position], workspace.weights[position]
+            workspace.labels[count], workspace.weights[count] = label, weight
+            count = np.uint32(count + may_move(level, assignment, node, label))
+    return count
 
 
 @inlined

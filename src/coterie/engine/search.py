@@ -17,10 +17,10 @@ from coterie.engine.multilevel import (
     FINEST_TOLERANCE,
     GROUPS_AROUND_HUBS,
     GROUPS_AROUND_LEAVES,
+    SKETCH_SWEEPS,
     Plan,
     Run,
     moved,
-    SKETCH_SWEEPS,
     start_from,
     v_cycle,
 )

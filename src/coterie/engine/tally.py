@@ -137,21 +137,14 @@ def _slot_of(tallies: Tallies, hash_bits: np.uint32, label: Any) -> np.uint32:
 
 
 @inlined
-def label_in(tallies: Tallies, slot: Any) -> np.uint32:
-    """Return the label that has a slot."""
-    if slot < tallies.direct_labels:
-        return np.uint32(slot)
-    return np.uint32(tallies.key[np.uint32(slot - tallies.direct_labels)] - 1)
-
-
-@inlined
 def take(tallies: Tallies, slot: Any) -> tuple[np.uint32, Any]:
     """Return a slot's label and weight, and clear the slot."""
-    label, weight = label_in(tallies, slot), tallies.weight[slot]
-    tallies.weight[slot] = 0
-    if slot >= tallies.direct_labels:
-        tallies.key[np.uint32(slot - tallies.direct_labels)] = 0
-    return label, weight
+    weight, tallies.weight[slot] = tallies.weight[slot], 0
+    if slot < tallies.direct_labels:
+        return np.uint32(slot), weight
+    place = np.uint32(slot - tallies.direct_labels)
+    key, tallies.key[place] = tallies.key[place], 0
+    return np.uint32(key - 1), weight
 
 
 @inlined

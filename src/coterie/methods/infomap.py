@@ -1,21 +1,35 @@
 """The Infomap method."""
 
+from functools import partial
+
 from coterie.algorithms.components import component_labels
 from coterie.core.graph import Graph
 from coterie.core.options import Progress, Seed, Threads
 from coterie.core.partition import Partition
-from coterie.engine.level import Level
-from coterie.engine.multilevel import GROUPS_AROUND_HUBS, COMMUNITIES, Run, singletons, start_from, v_cycle
-from coterie.engine.steps import LocalSteps
+from coterie.engine.level import Level, total_work
+from coterie.engine.multilevel import (
+    COMMUNITIES,
+    FINEST_TOLERANCE,
+    GROUPS_AROUND_HUBS,
+    GROUPS_AROUND_LEAVES,
+    Run,
+    singletons,
+    v_cycle,
+)
 from coterie.engine.objectives.flow import flow_level
 from coterie.engine.objectives.map_equation import MapEquation, code_length_bits
 from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.steps import LocalSteps
 from coterie.methods.cost import engine_seconds
 from coterie.methods.registry import method
 from coterie.runtime.arrays import Indices, identity
 from coterie.runtime.progress import ProgressCallback, progress_reporter
 from coterie.runtime.random import SeedLike, random_streams
 from coterie.runtime.threads import Team
+
+# V-cycles end once one saves less than this, in nats.
+_CYCLE_TOLERANCE, _MAX_CYCLES = 4e-3, 20
+_MAX_SMALL_WORK = 20_000
 
 
 @method(cites=["rosvall2008"], seconds=lambda size: 5 * engine_seconds(size))
@@ -55,7 +69,7 @@ def infomap(
         if not graph.total_weight:
             return scored_partition(team, graph, identity(graph.n_nodes))
         finest, components = flow_level(graph), component_labels(graph.links)
-        found = _search(team, finest, graph.directed, seed, report)
+        found = _search(team, finest, MapEquation(graph.directed), seed, report)
         # If the graph has no community structure, its components have the shortest code. Local
         # moves may not reach that partition, so it is tried too.
         bits, labels = min(
@@ -66,18 +80,19 @@ def infomap(
         return scored_partition(team, graph, labels).with_origin(notes=(note,))
 
 
-_SCALE, _FIRST, _ROUND_TOLERANCE, _MAX_ROUNDS, _LATER = 1.0, 0, 3e-3, 20, 1
-def _search(team: Team, finest: Level, is_directed: bool, seed: SeedLike, report: ProgressCallback) -> Indices:
-    steps, found = LocalSteps(team), singletons(len(finest.mass))
-    for cycle, stream in zip(range(_MAX_ROUNDS), random_streams(seed)):
-        run = Run(steps, MapEquation(is_directed), _SCALE, stream, _LATER if cycle else _FIRST, None)
-        if _SKETCH and not cycle:
-            from coterie.engine.multilevel import sketch
-            found = sketch(run, finest, steps.order(finest, stream), (run.objective,) * _SKETCH)
-            continue
-        found = v_cycle(run, finest, steps.order(finest, stream), found._replace(gain=0.0) if _KEEP else start_from(found.community), 3e-3)
-        if found.gain <= _ROUND_TOLERANCE:
+def _search(
+    team: Team, finest: Level, objective: MapEquation, seed: SeedLike, report: ProgressCallback
+) -> Indices:
+    """Merge whole modules as Louvain does, and then move groups between them as Leiden does."""
+    steps, found, streams = LocalSteps(team), singletons(len(finest.mass)), random_streams(seed)
+    # On a small graph nobody notices the time, so its search goes on for smaller savings.
+    scale = 1.0 if total_work(finest) > _MAX_SMALL_WORK else 1e-3
+    for cycle in range(_MAX_CYCLES):
+        grouping = (GROUPS_AROUND_LEAVES, GROUPS_AROUND_HUBS)[cycle % 2] if cycle else COMMUNITIES
+        stage = partial(report, f"Shortening the code, round {cycle + 1}")
+        run = Run(steps, objective, scale, next(streams), grouping, stage)
+        order = steps.order(finest, run.stream)
+        found = v_cycle(run, finest, order, found._replace(gain=0.0), FINEST_TOLERANCE)
+        if cycle and found.gain <= _CYCLE_TOLERANCE * scale:
             break
     return found.community
-_KEEP=0
-_SKETCH=0

@@ -6,9 +6,9 @@ from coterie.core.options import check_unsigned
 from coterie.core.public import public
 from coterie.engine.objectives.flow import flow_level
 from coterie.engine.objectives.map_equation import code_length_bits
-from coterie.runtime.threads import Team
 from coterie.io.objects.convert import GraphLike, as_graph
 from coterie.io.partitions.labels import PartitionLike, as_labels
+from coterie.runtime.threads import Team
 
 
 @public(cites=["rosvall2008", "lambiotte2012"])

@@ -67,7 +67,9 @@ def _prefetcher(is_for_writing: bool) -> Any:
             function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
             address = builder.bitcast(address_of(context, builder, signature, arguments), pointer)
             keep_in_all_caches, as_data = _INT32(3), _INT32(1)
-            builder.call(function, [address, _INT32(int(is_for_writing)), keep_in_all_caches, as_data])
+            builder.call(
+                function, [address, _INT32(int(is_for_writing)), keep_in_all_caches, as_data]
+            )
             return context.get_dummy_value()
 
         return types.void(array, index), generate

@@ -1,7 +1,7 @@
 """Short SIMD vectors that kernels keep in registers. Numba only vectorises loops over memory.
 
 A vector holds `LANES` numbers or truth values. Arithmetic and comparisons work lane by lane, and
-their right operand may be a scalar. Kernels call the names at the end of the file, which are
+either operand may be a scalar. Kernels call the names at the end of the file, which are
 defined as in `intrinsics`. See `simd_generic` for code that takes both vectors and scalars.
 """
 
@@ -70,18 +70,22 @@ def as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) ->
 def _define_operator(symbol: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
     """Define an operator by `emit(builder, is_float, left, right)`."""
 
-    def result_type(left: Any, _right: Any) -> Any:
-        if isinstance(left, Lanes):
-            return Lanes(types.boolean) if compares else left
-        return None
+    def vector_among(left: Any, right: Any) -> Any:
+        return next((kind for kind in (left, right) if isinstance(kind, Lanes)), None)
+
+    def result_type(left: Any, right: Any) -> Any:
+        lanes = vector_among(left, right)
+        return Lanes(types.boolean) if lanes and compares else lanes
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, other = signature.args
-        right = as_lanes(context, builder, arguments[1], other, lanes)
-        return emit(builder, isinstance(lanes.dtype, types.Float), arguments[0], right)
+        lanes = vector_among(*signature.args)
+        operands = zip(arguments, signature.args, strict=True)
+        vectors = (as_lanes(context, builder, value, kind, lanes) for value, kind in operands)
+        return emit(builder, isinstance(lanes.dtype, types.Float), *vectors)
 
     type_callable(symbol)(lambda _: result_type)
     lower_builtin(symbol, Lanes, types.Any)(generate)
+    lower_builtin(symbol, types.Number, Lanes)(generate)
 
 
 def _instruction(name: str) -> Callable[..., Any]:
@@ -227,15 +231,31 @@ def _clipped(_typing: Any, vector: Any, lowest: Any, highest: Any) -> Any:
     return vector(vector, lowest, highest), generate
 
 
+def _reduced(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Emit the lanes combined by halves, in an order that is the same on every processor."""
+    while half := vector.type.count // 2:
+        low, high = list(range(half)), list(range(half, 2 * half))
+        vector = combine(_shuffled(builder, vector, low), _shuffled(builder, vector, high))
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
 def _lane_sum(_typing: Any, vector: Any) -> Any:
-    """Add up the lanes, in an order that is the same on every processor."""
+    """Add up the lanes."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        while half := sums.type.count // 2:
-            low, high = list(range(half)), list(range(half, 2 * half))
-            sums = builder.fadd(_shuffled(builder, sums, low), _shuffled(builder, sums, high))
-        return builder.extract_element(sums, ir.IntType(32)(0))
+        return _reduced(builder, arguments[0], builder.fadd)
+
+    return vector.dtype(vector), generate
+
+
+def _lane_max(_typing: Any, vector: Any) -> Any:
+    """Return the highest float in the lanes."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def higher(first: Any, second: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(">", first, second), first, second)
+
+        return _reduced(builder, arguments[0], higher)
 
     return vector.dtype(vector), generate
 
@@ -252,3 +272,4 @@ masked: Callable[[Any, Any], Any] = intrinsic(_masked)
 multiply_add: Callable[[Any, Any, Any], Any] = intrinsic(_multiply_add)
 clipped: Callable[[Any, Any, Any], Any] = intrinsic(_clipped)
 lane_sum: Callable[[Any], float] = intrinsic(_lane_sum)
+lane_max: Callable[[Any], float] = intrinsic(_lane_max)

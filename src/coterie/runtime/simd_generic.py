@@ -45,7 +45,9 @@ def _select(_typing: Any, condition: Any, first: Any, second: Any) -> Any:
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         if isinstance(kind, Lanes):
-            return builder.select(*arguments[:2], as_lanes(context, builder, arguments[2], second, kind))
+            return builder.select(
+                *arguments[:2], as_lanes(context, builder, arguments[2], second, kind)
+            )
         chosen = builder.select(*arguments[:2], context.cast(builder, arguments[2], second, kind))
         chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
         return chosen
@@ -79,7 +81,9 @@ def _log(_typing: Any, number: Any) -> Any:
         bits = builder.bitcast(arguments[0], words)
         rounded_up = builder.add(bits, constant(words, _bits_of(1.0) - _bits_of(math.sqrt(0.5))))
         biased_exponent = builder.lshr(rounded_up, constant(words, 52))
-        scale = builder.sub(builder.shl(biased_exponent, constant(words, 52)), constant(words, _bits_of(1.0)))
+        scale = builder.sub(
+            builder.shl(biased_exponent, constant(words, 52)), constant(words, _bits_of(1.0))
+        )
         mantissa = builder.bitcast(builder.sub(bits, scale), floats)
         # The low bits of the float 2 ** 52 count in ones, which converts the exponent.
         shifted = builder.or_(biased_exponent, constant(words, _bits_of(2.0**52)))
@@ -88,12 +92,20 @@ def _log(_typing: Any, number: Any) -> Any:
         one = constant(floats, 1.0)
         ratio = builder.fdiv(builder.fsub(mantissa, one), builder.fadd(mantissa, one))
         # Estrin's scheme sums the series in pairs of terms, which the processor can overlap.
-        power, terms = builder.fmul(ratio, ratio), [constant(floats, 2 / odd) for odd in _ODD_POWERS]
+        power, terms = (
+            builder.fmul(ratio, ratio),
+            [constant(floats, 2 / odd) for odd in _ODD_POWERS],
+        )
         while len(terms) > 1:
             pairs = [terms[first : first + 2] for first in range(0, len(terms), 2)]
-            terms = [builder.fadd(low, builder.fmul(*high, power)) if high else low for low, *high in pairs]
+            terms = [
+                builder.fadd(low, builder.fmul(*high, power)) if high else low
+                for low, *high in pairs
+            ]
             power = builder.fmul(power, power)
-        return builder.fadd(builder.fmul(exponent, constant(floats, math.log(2))), builder.fmul(ratio, *terms))
+        return builder.fadd(
+            builder.fmul(exponent, constant(floats, math.log(2))), builder.fmul(ratio, *terms)
+        )
 
     return number(number), generate
 
@@ -113,7 +125,9 @@ def _gather(_typing: Any, array: Any, indices: Any, stride: Any, offset: Any) ->
         data = builder.bitcast(data, vector.type.element.as_pointer())
         for lane in map(_INT32, range(LANES)):
             index = builder.zext(builder.extract_element(arguments[1], lane), _INT64)
-            address = builder.gep(data, [builder.add(builder.mul(index, arguments[2]), arguments[3])])
+            address = builder.gep(
+                data, [builder.add(builder.mul(index, arguments[2]), arguments[3])]
+            )
             vector = builder.insert_element(vector, builder.load(address), lane)
         return vector
 
@@ -141,7 +155,9 @@ def _getitem(array: Any, index: Any) -> Any:
     if isinstance(index, types.BaseTuple) and len(index) == 2 and isinstance(index[0], Lanes):
         return lambda array, index: _gather(array, index[0], array.shape[1], index[1])
     if isinstance(index, Lanes) and isinstance(array.dtype, types.Complex):
-        return lambda array, index: ComplexLanes(_gather(array, index, 2, 0), _gather(array, index, 2, 1))
+        return lambda array, index: ComplexLanes(
+            _gather(array, index, 2, 0), _gather(array, index, 2, 1)
+        )
     return (lambda array, index: _gather(array, index, 1, 0)) if isinstance(index, Lanes) else None
 
 
@@ -166,7 +182,7 @@ def _subtract(left: Any, _right: Any) -> Any:
 
 @_for_vectors(operator.mul)  # type: ignore[untyped-decorator]
 def _multiply(left: Any, right: Any) -> Any:
-    if _is_complex(left) and _is_complex(right):
+    if _is_complex(right):
         return lambda left, right: ComplexLanes(
             left.real * right.real - left.imag * right.imag,
             left.real * right.imag + left.imag * right.real,

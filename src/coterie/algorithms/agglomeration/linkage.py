@@ -9,11 +9,11 @@ from coterie.algorithms.agglomeration.similarity import Measure, similarities
 from coterie.core.adjacency import Adjacency, normalized_weights
 from coterie.core.dendrogram import Dendrogram
 from coterie.core.graph import Graph
+from coterie.engine.aggregate import aggregate
 from coterie.engine.merging.agglomerate import AVERAGE, COMPLETE, Merges, agglomerate
 from coterie.engine.merging.gains import merges_by_gain
 from coterie.engine.merging.groups import Rows
 from coterie.engine.objectives.masses import finest_level
-from coterie.engine.aggregate import aggregate
 from coterie.runtime.arrays import Floats, empty_indices, identity
 from coterie.runtime.grouping import renumber, union_pairs
 from coterie.runtime.jit import kernel

@@ -11,8 +11,8 @@ import numpy as np
 
 from coterie.core.adjacency import Adjacency, edge_sources, edge_weights, row_sums, weight_of
 from coterie.core.cost import check_memory
-from coterie.engine.tally import tally
 from coterie.engine.merging.groups import Rows, row_capacity
+from coterie.engine.tally import tally
 from coterie.runtime.arrays import Floats, Indices, Integers, empty_indices
 from coterie.runtime.grouping import sum_by
 from coterie.runtime.jit import inlined, kernel

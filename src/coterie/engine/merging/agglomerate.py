@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.engine.level import expected_weight
-from coterie.engine.tally import tally
 from coterie.engine.merging.groups import Groups, Rows
 from coterie.engine.merging.limits import (
     MergeLimits,
@@ -32,6 +31,7 @@ from coterie.engine.merging.long_row import (
     new_indexes,
     redirect_entries,
 )
+from coterie.engine.tally import tally
 from coterie.runtime.arrays import (
     NO_INDEX,
     Floats,

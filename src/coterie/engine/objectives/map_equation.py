@@ -116,7 +116,9 @@ class MapEquation(NamedTuple):
 
 def code_length_bits(team: Team, finest: Level, labels: Indices) -> float:
     """Return the code length, in bits, of a partition of the finest level."""
-    modules = MapEquation(bool(finest.mass.imag.any())).totals(team, finest, labels, int(labels.max()) + 1)
+    modules = MapEquation(bool(finest.mass.imag.any())).totals(
+        team, finest, labels, int(labels.max()) + 1
+    )
     entropy = entropy_terms(finest.mass.real).sum()
     return float(modules.table[:, _COST].sum() + modules.whole[1] + entropy) / math.log(2)
 
@@ -141,7 +143,7 @@ def _cost_with(modules: Modules, label: Any, mass: Any, crossing: Any) -> Any:
     table, is_directed = modules.table, modules.is_directed
     return _module_cost(
         table[label, _VISITS] + mass.real,
-        table[label, _NET] + mass.imag if is_directed else mass.imag,
+        table[label, _NET] + mass.imag,
         table[label, _CROSSING] + crossing,
         is_directed,
     )

@@ -6,7 +6,9 @@ from coterie.core.graph import Graph
 from coterie.engine.objectives.masses import ObjectiveName
 
 
-def resolution_or_default(graph: Graph, objective: ObjectiveName, resolution: float | None) -> float:
+def resolution_or_default(
+    graph: Graph, objective: ObjectiveName, resolution: float | None
+) -> float:
     """Return the given resolution, or else the one at which the whole graph scores about zero.
 
     For modularity that is 1. For the Potts model it is the graph's density, so that a community

@@ -6,8 +6,8 @@ import numpy as np
 
 from coterie.core.adjacency import edge_sources, edge_weights, induced_subgraph, undirected_edges
 from coterie.core.wording import counted
-from coterie.engine.level import edges_of, level_of
 from coterie.engine.aggregate import aggregate
+from coterie.engine.level import edges_of, level_of
 from coterie.plot.layout.grouping import Grouping
 from coterie.plot.layout.stress import disc_centres, disc_radii, member_offsets
 from coterie.runtime.arrays import Floats, Indices, Numbers
