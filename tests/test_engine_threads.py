@@ -93,7 +93,7 @@ def test_moves_gain_what_they_predict(kind, seed, sweeps, on_threads):
 
     def move(steps, level):
         moved, order = labels.copy(), steps.order(level, seed)
-        assert len(order.cuts) > 64 * THREADS
+        assert len(order.cuts) > 32 * THREADS
         everyone = np.ones(len(labels), bool)
         return steps.move(
             level,

@@ -74,6 +74,11 @@ class ShardedLevel(NamedTuple):
     remote_mass: Future
     is_small: bool
 
+    @property
+    def work(self) -> int:
+        """The number of edge ends."""
+        return self.shards.work
+
 
 def slice_shard(rows: Adjacency, first: int, last: int) -> Shard:
     """Return the shard of the nodes `first:last`. All other rows must be empty."""

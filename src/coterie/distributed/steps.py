@@ -1,6 +1,6 @@
 """The steps of the engine's search, for levels whose edges are on the cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,8 @@ class ClusterSteps(Steps):
     def group(
         self, level: ShardedLevel, order: Order, objective: MassObjective, sweeps: int
     ) -> Indices:
+        if level.is_small:
+            return np.array(self._on_worker(_locally, level, LocalSteps.group, order, objective, sweeps))
         count, stop = len(level.mass), StoppingRule(sweeps, 0.0)
         group = identity(count)
         self.move(level, order, objective, stop, group, count, np.ones(count, np.bool_))
@@ -73,7 +75,7 @@ class ClusterSteps(Steps):
         self, level: ShardedLevel, order: Order, objective: MassObjective, community: Indices
     ) -> Indices:
         if level.is_small:
-            return np.array(self._on_worker(_refine_locally, level, order, objective, community))
+            return np.array(self._on_worker(_locally, level, LocalSteps.refine, order, objective, community))
         nodes = order.nodes[::-1].copy() if order.hubs_first else order.nodes
         return refine_in_rounds(self._cluster, level, objective.resolution, community, nodes)
 
@@ -110,7 +112,6 @@ def _move_locally(
     return gain, community, on_boundary
 
 
-def _refine_locally(shard: Shard, mass: Numbers, *arguments: Any) -> Indices:
-    level = level_of(shard.rows, mass)
+def _locally(shard: Shard, mass: Numbers, step: Callable[..., Indices], *arguments: Any) -> Indices:
     with Team(1) as team:
-        return LocalSteps(team).refine(level, *arguments)
+        return step(LocalSteps(team), level_of(shard.rows, mass), *arguments)

@@ -36,10 +36,9 @@ def aggregate_rows(team: Any, level: Level, group: Indices, groups: Groups) -> L
     """
     count, work = len(groups.offsets) - 1, level.work + WORK_PER_NODE * len(groups.members) // 2
     workers = team.threads_for(work)
-    capacity = level.work + 1 if workers == 1 else level.work * 8 // 7 + _SLAB_EDGES * (workers + 1)
+    capacity = level.work if workers == 1 else level.work * 8 // 7 + _SLAB_EDGES * (workers + 1)
     start, stop, neighbours = empty_indices(count), empty_indices(count), empty_indices(capacity)
     weights, mass = np.empty(capacity, level.weights.dtype), np.zeros(count, level.mass.dtype)
-    weights[0] = 0  # kernels may read the first weight
     loads = sum_by(group, count, level.loads) if len(level.loads) else level.loads
     rest = loads, level.max_size, level.min_size
     coarse = Level(start, stop, neighbours, weights, 1, mass, 0, *rest)

@@ -66,7 +66,8 @@ def gather_rows(
     """
     position, limit = np.uint32(first), np.uint32(min(last, first + _BLOCK_ROWS))
     block.offsets[0] = entries = np.uint32(0)
-    block.weights[0] = level.weights[0]
+    if not level.weight_step:
+        block.weights[0] = level.weights[0]
     while position < limit and entries < _BLOCK_EDGES:
         prefetch_rows(level, nodes, position, last, labels)
         start, stop = level.start[nodes[position]], level.stop[nodes[position]]

@@ -113,7 +113,7 @@ def weights_to(
     level: Level, community: Indices, node: Any, current: Any, target: Any
 ) -> tuple[float, float]:
     """Return a node's edge weight to each of two communities."""
-    current_weight = target_weight = level.weights[0] * 0
+    current_weight = target_weight = level.weights.dtype.type(0)
     for edge in range(level.start[node], level.stop[node]):
         label, weight = community[level.neighbours[edge]], weight_of(level, edge)
         current_weight += weight * (label == current)

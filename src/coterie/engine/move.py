@@ -248,12 +248,16 @@ def _apply(
     community, totals, moves = assignment.community, assignment.totals, sweeps.moves
     changed, disturbed = sweeps.changed, sweeps.disturbed[sweep & 1]
     only_lone_nodes = sweeps.forms_groups and sweep == 0
+    # Every line that is written must first leave the other cores' caches, so skip what no one reads.
+    stamps_current = not sweeps.forms_groups
+    stamps_target = stamps_current or only_lone_nodes
     for position in range(first, last):
         node, target = moves.node[position], moves.target[position]
         prefetch_to_write(community, node)
-        prefetch_to_write(changed, target)
-        totals.prefetch(target)
+        totals.prefetch_to_write(target)
         prefetch(level.mass, node)
+        if stamps_target:
+            prefetch_to_write(changed, target)
         if only_lone_nodes:
             prefetch(community, target)
         elif disturbed.size:
@@ -261,8 +265,9 @@ def _apply(
             prefetch(sweeps.disturbed[_JOINED], node)
     for position in range(first, last):
         current = community[moves.node[position]]
-        prefetch_to_write(changed, current)
-        totals.prefetch(current)
+        totals.prefetch_to_write(current)
+        if stamps_current:
+            prefetch_to_write(changed, current)
 
     total_gain = 0.0
     for position in range(first, last):
@@ -284,7 +289,10 @@ def _apply(
                 assignment.total_load[target] += level.loads[node]
             totals.apply(departure, current, target, weight)
             community[node] = target
-            changed[current] = changed[target] = stamp
+            if stamps_target:
+                changed[target] = stamp
+            if stamps_current:
+                changed[current] = stamp
             total_gain += gain
         elif disturbed.size:
             disturbed[node] = stamp
@@ -302,9 +310,9 @@ def _needs_recount(
     stamp: int,
 ) -> Any:
     """Return whether a neighbour may have entered or left either community since the proposal."""
-    has_changed = (sweeps.changed[target] == stamp) | (sweeps.changed[current] == stamp)
     if sweeps.forms_groups:
-        return has_changed & (assignment.within.size > 0)
+        return assignment.within.size > 0 and sweeps.changed[target] == stamp
+    has_changed = (sweeps.changed[target] == stamp) | (sweeps.changed[current] == stamp)
     stamps = sweeps.disturbed
     is_disturbed = (stamps[sweep & 1, node] == stamp) | (stamps[_JOINED, node] == stamp)
     # The proposal took the node's reserved label to be empty, which it may not be.

@@ -24,11 +24,11 @@ FINEST_TOLERANCE = 3e-3
 _TOLERANCE_FACTOR = 0.1
 _COARSEST_TOLERANCE = 1e-7
 # The tolerance on the way back from the coarsest level to the finest.
-_UNCOARSENING_TOLERANCE = 2e-4
+_UNCOARSENING_TOLERANCE = 5e-4
+# The tolerance on the first level of a sketch's V-cycle, where nodes start alone and most move.
+_SKETCH_TOLERANCE = 2e-2
 # The most sweeps in one call of local moving.
 _MAX_SWEEPS = 100
-# The sweeps that form the small groups of a sketch.
-SKETCH_SWEEPS = 2
 
 # What `coarsen` aggregates: whole communities as in Louvain, or refined groups as in Leiden. With
 # high degrees first, groups form around hubs and the levels shrink fast. The other order offers
@@ -70,6 +70,13 @@ class Found(NamedTuple):
     count: int  # type: ignore[assignment]
     on_boundary: Flags
     gain: float
+
+
+class Stage(NamedTuple):
+    """A stage of a sketch: some sweeps with an objective that favours far smaller communities."""
+
+    objective: Any
+    sweeps: int
 
 
 class _Coarsening(NamedTuple):
@@ -164,25 +171,23 @@ def _projected(coarse: Found, group: Indices) -> Found:
 
 
 @compilable
-def sketch(run: Run, level: Any, order: Order, finer_objectives: tuple[Any, ...]) -> Found:
+def sketch(run: Run, level: Any, order: Order, stages: tuple[Stage, ...]) -> Found:
     """Return a good partition cheaply, from a V-cycle over small groups of nodes.
 
     When local moving starts from singletons, hubs gather whole regions that later steps cannot
-    separate again. The sketch avoids that. Each of the `finer_objectives` favours much smaller
-    communities than the true one, and in turn forms small, tight groups that are aggregated. The
-    V-cycle runs on the graph of the last groups.
+    separate again. The sketch avoids that. Each stage in turn forms small, tight groups, which
+    are aggregated, and the V-cycle runs on the graph of the last groups.
     """
     coarsenings = []
-    for objective in finer_objectives:
+    for objective, sweeps in stages:
         _report(run.report, 0.0)
-        group = run.steps.group(level, order, objective, SKETCH_SWEEPS)
+        group = run.steps.group(level, order, objective, sweeps)
         count = renumber(group, 2 * len(group))
         if count < len(group):
             coarsenings.append(_Coarsening(level, order, group))
             level = run.steps.aggregate(level, group, count, None)
             order = run.steps.order(level, run.stream)
-    tolerance = FINEST_TOLERANCE * _TOLERANCE_FACTOR
-    found = v_cycle(run, level, order, singletons(len(level.mass)), tolerance)
+    found = v_cycle(run, level, order, singletons(len(level.mass)), _SKETCH_TOLERANCE)
     return _uncoarsen(run, coarsenings, found)
 
 
@@ -214,7 +219,7 @@ def merged(run: Run, level: Any, found: Found) -> Found:
 
 
 class Plan(NamedTuple):
-    """The stages of one iteration of Leiden.
+    """What happens in one iteration of Leiden.
 
     Attributes:
         sketches: Whether to start from a sketch, and not from the given labels.
@@ -231,11 +236,11 @@ class Plan(NamedTuple):
 
 @compilable
 def leiden_iteration(
-    run: Run, level: Any, community: Indices, plan: Plan, finer_objectives: tuple[Any, ...]
+    run: Run, level: Any, community: Indices, plan: Plan, stages: tuple[Stage, ...]
 ) -> tuple[Indices, int, float]:
     """Return the communities after one iteration, their count, and the gain of the moves."""
     order = run.steps.order(level, run.stream)
-    found = sketch(run, level, order, finer_objectives) if plan.sketches else start_from(community)
+    found = sketch(run, level, order, stages) if plan.sketches else start_from(community)
     if plan.climbs:
         found = v_cycle(run, level, order, found, FINEST_TOLERANCE)
     if plan.splits:

@@ -21,7 +21,7 @@ _DEGREE_BITS = 4
 _BUCKETS_PER_CLASS = 4
 # The most batches in a sweep. More give fresher decisions, but threads wait for each other after
 # every batch. A batch's number must fit in a byte; see `move`.
-_MAX_BATCHES = 64
+_MAX_BATCHES = 32
 # A chunk is an eighth of a batch, within these bounds, but never more than a whole batch.
 _MIN_CHUNK_WORK, _MAX_CHUNK_WORK = 400, 4096
 

@@ -28,7 +28,7 @@ from coterie.engine.tally import (
     tally_rows,
 )
 from coterie.runtime.arrays import Flags, Floats, Indices, Integers, Numbers, empty_indices
-from coterie.runtime.intrinsics import bit_count
+from coterie.runtime.intrinsics import trailing_zeros
 from coterie.runtime.jit import compilable, inlined
 from coterie.runtime.simd import (
     LANES,
@@ -238,7 +238,7 @@ def _decide(
         weights = select(is_used, load_from(workspace.weights, first), zero)
         in_each_lane = _better(totals, departure, in_each_lane, labels, weights, is_used)
     gain = lane_max(in_each_lane.gain)
-    lane = _lowest_lane(mask_bits(in_each_lane.gain == gain))
+    lane = trailing_zeros(mask_bits(in_each_lane.gain == gain)) % LANES
     best = _Choice(in_lane(in_each_lane.target, lane), gain, in_lane(in_each_lane.weight, lane))
 
     is_moving = _is_worthwhile(totals, departure, best, current)
@@ -305,7 +305,7 @@ def _decide_in_lanes(
             node = block_nodes[np.uint32(row + lane)]
             assignment.on_boundary[node] = (on_boundary | moving) >> lane & 1
     while moving:
-        lane, moving = _lowest_lane(moving), moving & (moving - 1)
+        lane, moving = trailing_zeros(moving), moving & (moving - 1)
         node, target = in_lane(nodes, lane), in_lane(best.target, lane)
         _write(moves, end, node, target, in_lane(current_weight, lane), in_lane(best.weight, lane))
         end = np.uint32(end + 1)
@@ -318,11 +318,6 @@ def _write(
 ) -> None:
     moves.node[position], moves.target[position] = node, target
     moves.current_weight[position], moves.target_weight[position] = current_weight, weight
-
-
-@inlined
-def _lowest_lane(bits: int) -> int:
-    return bit_count(np.uint64((bits & -bits) - 1)) & (LANES - 1)
 
 
 @inlined

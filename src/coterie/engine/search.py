@@ -11,13 +11,14 @@ import numpy as np
 from coterie.core.graph import Graph
 from coterie.engine import multilevel
 from coterie.engine.anneal import anneal, new_chain
+from coterie.engine.bisection import bisect_small_communities
 from coterie.engine.level import Level, total_work
 from coterie.engine.multilevel import (
     COMMUNITIES,
     FINEST_TOLERANCE,
     GROUPS_AROUND_HUBS,
     GROUPS_AROUND_LEAVES,
-    SKETCH_SWEEPS,
+    Stage,
     Plan,
     Run,
     moved,
@@ -46,10 +47,16 @@ _STAGE = "Finding communities"
 
 # A gain below this share of the total weight is rounding noise, so the partition counts as stable.
 _STABLE_TOLERANCE = 1e-13
+# On a long path, boundaries can creep by one node a sweep for thousands of sweeps. So after this
+# many rounds, a gain below this larger share counts as stable too.
+_EXACT_ROUNDS, _CREEPING_TOLERANCE = 16, 1e-7
+# On a small level, `UNTIL_STABLE` waits for this many iterations in a row that gain nothing, since
+# each refines the communities in another way.
+_SMALL_PATIENCE = 4
 # The most sweeps in one call of `Search.annealed`, and the sweeps at each of its temperatures.
 _MAX_ANNEALING_SWEEPS, _SWEEPS_PER_TEMPERATURE = 600, 4
-# The factors on the resolution that form a sketch's small groups, and then groups of those.
-_SKETCH_FACTORS = 32.0, 4.0
+# The stages of a sketch, each as a factor on the resolution and a number of sweeps.
+_SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 2),), ((12.0, 2), (3.0, 1))
 # A level with less work than this is searched by one call of compiled code, on one thread.
 MAX_COMPILED_WORK = 60_000
 # After a sketch, a V-cycle from the finest level adds about 0.001 to modularity for two thirds more
@@ -96,7 +103,9 @@ class Search:
         """
         community = empty_indices(0) if initial is None else initial
         keeps_count = self._is_local and self.level.min_size > 0
-        is_large = not self._is_local or total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE
+        is_large = total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE
+        stages = self._stages(_LARGE_SKETCH if is_large else _SMALL_SKETCH)
+        fruitless = 0
         iterate = _compiled_leiden if self._is_small else multilevel.leiden_iteration
         for iteration, stage in _iterations(iterations):
             sketches = initial is None and not iteration
@@ -106,13 +115,19 @@ class Search:
                 splits=not (self._is_signed or keeps_count),
                 merges=not keeps_count,
             )
-            grouping = GROUPS_AROUND_LEAVES if iteration % 2 else GROUPS_AROUND_HUBS
+            grouping = GROUPS_AROUND_HUBS if iteration % 2 == is_large else GROUPS_AROUND_LEAVES
             run = self._run(stage, grouping, is_compiled=self._is_small)
-            community, _, gain = iterate(run, self.level, community, plan, self._finer_objectives)
+            community, count, gain = iterate(run, self.level, community, plan, stages)
+            self.report(stage, 1.0)
             if keeps_count and not self._is_signed:
                 community = self.connected(community)
-            if iterations == UNTIL_STABLE and iteration and self._is_noise(gain):
-                break
+            fruitless = fruitless + 1 if iteration and self._is_negligible(gain, iteration) else 0
+            if iterations == UNTIL_STABLE and fruitless >= (1 if is_large else _SMALL_PATIENCE):
+                if keeps_count or not bisect_small_communities(
+                    self.team, self.level, float(self.resolution), community, count
+                ):
+                    break
+                fruitless = 0
         return community
 
     def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:
@@ -122,7 +137,8 @@ class Search:
         for iteration, stage in _iterations(iterations):
             run = self._run(stage, COMMUNITIES, is_compiled=self._is_small)
             found, gain = iterate(run, self.level, levels[-1].copy())
-            if not (iteration and self._is_noise(gain)):
+            self.report(stage, 1.0)
+            if not (iteration and self._is_negligible(gain, iteration)):
                 levels = found
             elif iterations == UNTIL_STABLE:
                 break
@@ -136,7 +152,7 @@ class Search:
         the V-cycle starts from those, cut along the boundaries of `initial`.
         """
         run, order = self._run(_STAGE, GROUPS_AROUND_HUBS), self._order(self.level)
-        group = self._steps.group(self.level, order, self._finer_objectives[0], SKETCH_SWEEPS)
+        group = self._steps.group(self.level, order, *self._stages(_SMALL_SKETCH)[0])
         count = intersect_labels(group, initial)
         coarse = self.on_groups(group, count).level
         start = start_from(label_groups(group, count, initial))
@@ -151,8 +167,11 @@ class Search:
     def equilibrium(self, community: Indices) -> Indices:
         """Move single nodes, in place, until none gains by moving."""
         run, order = self._run(_STAGE, COMMUNITIES), self._order(self.level)
-        while not self._is_noise(moved(run, self.level, order, start_from(community), 0.0).gain):
+        for round_number in itertools.count():
+            gain = moved(run, self.level, order, start_from(community), 0.0).gain
             self.report(_STAGE, 1.0)
+            if self._is_negligible(gain, round_number):
+                break
         return community
 
     def annealed(
@@ -248,12 +267,14 @@ class Search:
     def _is_small(self) -> bool:
         return self._is_local and total_work(self.level) < MAX_COMPILED_WORK
 
-    @property
-    def _finer_objectives(self) -> tuple[MassObjective, ...]:
-        return tuple([MassObjective(self.resolution * factor) for factor in _SKETCH_FACTORS])
+    def _stages(self, sketch: tuple[tuple[float, int], ...]) -> tuple[Stage, ...]:
+        return tuple(
+            [Stage(MassObjective(self.resolution * factor), sweeps) for factor, sweeps in sketch]
+        )
 
-    def _is_noise(self, gain: float) -> bool:
-        return gain <= _STABLE_TOLERANCE * self._total_weight
+    def _is_negligible(self, gain: float, round_number: int) -> bool:
+        tolerance = _STABLE_TOLERANCE if round_number < _EXACT_ROUNDS else _CREEPING_TOLERANCE
+        return gain <= tolerance * self._total_weight
 
 
 def _iterations(iterations: int) -> Iterator[tuple[int, str]]:

@@ -135,6 +135,15 @@ def _leading_zeros(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def _trailing_zeros(_typing: Any, _bits: Any) -> Any:
+    """Count the zeros below the lowest set bit of a 64-bit word."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), generate
+
+
 def _nap(_typing: Any) -> Any:
     """Sleep for a moment, so that another thread can have this core."""
 
@@ -157,3 +166,4 @@ load_word: Callable[[Any, Any], Any] = intrinsic(_load_word)
 nap: Callable[[], None] = intrinsic(_nap)
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetcher(is_for_writing=False))
 prefetch_to_write: Callable[[Any, Any], None] = intrinsic(_prefetcher(is_for_writing=True))
+trailing_zeros: Callable[[Any], int] = intrinsic(_trailing_zeros)

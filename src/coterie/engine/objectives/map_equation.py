@@ -12,7 +12,7 @@ import numpy as np
 from coterie.core.adjacency import weight_of
 from coterie.engine.level import Level
 from coterie.runtime.arrays import Floats, Indices, Integers, entropy_terms
-from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.intrinsics import prefetch, prefetch_to_write
 from coterie.runtime.jit import inlined, kernel, with_methods
 from coterie.runtime.simd_generic import log, select
 from coterie.runtime.threads import Team, claim_range
@@ -63,6 +63,10 @@ class Modules(NamedTuple):
     @inlined
     def prefetch(self, label: Any) -> None:
         prefetch(self.table, 4 * label)
+
+    @inlined
+    def prefetch_to_write(self, label: Any) -> None:
+        prefetch_to_write(self.table, 4 * label)
 
     @inlined
     def departure(self, node: Any, mass: Any, current: Any, weight: float) -> _Departure:

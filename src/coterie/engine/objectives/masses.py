@@ -30,7 +30,7 @@ from coterie.core.sorting import adjacency_from_edges
 from coterie.engine.level import Level, expected_weight, level_of
 from coterie.runtime.arrays import Indices, Numbers
 from coterie.runtime.grouping import sum_by
-from coterie.runtime.intrinsics import prefetch
+from coterie.runtime.intrinsics import prefetch, prefetch_to_write
 from coterie.runtime.jit import inlined, with_methods
 from coterie.runtime.threads import Team
 
@@ -64,6 +64,10 @@ class MassTotals(NamedTuple):
     @inlined
     def prefetch(self, label: Any) -> None:
         prefetch(self.total_mass, label)
+
+    @inlined
+    def prefetch_to_write(self, label: Any) -> None:
+        prefetch_to_write(self.total_mass, label)
 
     @inlined
     def departure(self, _node: Any, mass: Any, current: Any, weight: float) -> _Departure:

@@ -25,6 +25,9 @@ class Totals(Protocol):
     def prefetch(self, label: Any) -> None:
         """Start loading what is kept for a community."""
 
+    def prefetch_to_write(self, label: Any) -> None:
+        """Start taking what is kept for a community from the other cores."""
+
     def departure(self, node: Any, mass: Any, current: Any, weight: float) -> Any:
         """Return the terms that all moves of this node out of its community have in common."""
 
