@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, survey, tiny
+from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, span, survey, tiny
 from benchmarks.baseline import FIRST_RELEASE
 from benchmarks.peers import PEERS
 
@@ -16,6 +16,7 @@ _PACKAGES = (
     "pyamg sc-cluster-libreville scikit-learn scipy torch torch-geometric vieclus"
 )
 _ON_GRAPHS = judging.BENCHMARKS | embeddings.BENCHMARKS | {"cluster-quality": cluster.quality}
+_ON_GRAPHS |= {"span": span.span}
 _DOORS = {"doors": doors.doors, "commands": doors.commands}
 
 

@@ -77,7 +77,7 @@ class Result(ABC):
         ]
 
     def with_origin(self, **origin: Any) -> Self:
-        """Return a copy with a new `method`, `_params` or `notes`."""
+        """Return a copy with a new `method`, `_params`, `notes` or `levels`."""
         return self._copy_with(origin)
 
     def _copy_with(self, fields: dict[str, Any]) -> Self:

@@ -11,8 +11,8 @@ from coterie.runtime.arrays import Indices, Integers, empty_indices
 from coterie.runtime.grouping import Groups, sum_by
 from coterie.runtime.intrinsics import fetch_add
 from coterie.runtime.jit import compilable, kernel
-from coterie.runtime.parallel_grouping import positions_by_label
-from coterie.runtime.threads import FINISHED, RESERVED, claim_range
+from coterie.runtime.parallel_grouping import claim_groups, positions_by_label
+from coterie.runtime.threads import FINISHED, RESERVED
 
 # A row's length is known only after it is tallied, so each worker reserves a slab of the output at
 # a time and fills it with rows. A long row gets a reservation of its own, which keeps the unused
@@ -72,7 +72,7 @@ def _sum_members(
     """Sum each group's mass, and put a bound on the length of its row into `coarse.stop`."""
     max_degree = max_bound = 0
     while True:
-        first, last = claim_range(counters, coarse.mass.size)
+        first, last = claim_groups(counters, groups)
         if first == last:
             longest[0, worker], longest[1, worker] = max_degree, max_bound
             return
@@ -102,7 +102,7 @@ def _sum_edges(
     min_long_row = _MIN_LONG_ROW if len(all_tallies.weight) > 1 else 0
     slab_cursor = slab_end = written = 0
     while True:
-        first, last = claim_range(counters, coarse.mass.size)
+        first, last = claim_groups(counters, groups)
         if first == last:
             fetch_add(counters, FINISHED, written)
             return

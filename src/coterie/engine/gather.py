@@ -41,7 +41,7 @@ def new_blocks(workers: int, level: Level, max_degree: int) -> Block:
     """Return buffers for each worker, for rows of at most `max_degree` edges."""
     entries = min(_BLOCK_EDGES, level.work) + max_degree
     return Block(
-        np.empty((workers, _BLOCK_ROWS + _PADDING), np.uint32),
+        np.empty((workers, min(_BLOCK_ROWS, len(level.mass)) + _PADDING), np.uint32),
         np.empty((workers, entries + _PADDING), np.uint32),
         np.empty((workers, entries * level.weight_step + _PADDING), level.weights.dtype),
         level.weight_step,

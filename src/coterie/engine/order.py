@@ -22,6 +22,8 @@ _BUCKETS_PER_CLASS = 4
 # The most batches in a sweep. More give fresher decisions, but threads wait for each other after
 # every batch. A batch's number must fit in a byte; see `move`.
 _MAX_BATCHES = 32
+# A batch has a fixed cost, so a small level has as few as eight, if they then have this much work.
+_MIN_BATCH_WORK = 128
 # A chunk is an eighth of a batch, within these bounds, but never more than a whole batch.
 _MIN_CHUNK_WORK, _MAX_CHUNK_WORK = 400, 4096
 
@@ -51,9 +53,9 @@ def visiting_order(team: Any, level: Level, stream: int) -> Order:
     node_count = len(level.mass)
     bucket = empty_indices(node_count)
     team.run(node_count // 4, _assign_buckets, level, stream, bucket)
-    offsets, nodes = positions_by_label(team, bucket, _bucket_count(level.work))
+    offsets, nodes = positions_by_label(team, bucket, _bucket_count(min(level.work, node_count)))
 
-    batch_work = total_work(level) // _MAX_BATCHES + 1
+    batch_work = max(total_work(level) // _MAX_BATCHES, min(_MIN_BATCH_WORK, total_work(level) // 8), 1)
     chunk_work = min(batch_work, max(batch_work // 8, _MIN_CHUNK_WORK), _MAX_CHUNK_WORK)
     cuts = empty_indices(total_work(level) // chunk_work + 2)
     chunk_count, degree_bound = _cut_into_chunks(offsets, chunk_work, cuts)

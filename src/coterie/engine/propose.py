@@ -123,7 +123,7 @@ def empty_proposals(length: int) -> Proposals:
 @compilable
 def new_workspace(workers: int, level: Level, label_count: int, max_degree: int) -> Workspace:
     """Return scratch space for each worker, for labels that are mostly below `label_count`."""
-    shape = workers, max(MAX_LANE_DEGREE * LANES, max_degree) + LANES
+    shape = workers, max(min(MAX_LANE_DEGREE, max_degree) * LANES, max_degree) + LANES
     return Workspace(
         new_blocks(workers, level, max_degree),
         new_tallies(workers, level.weights, label_count, max_degree),

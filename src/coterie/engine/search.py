@@ -38,7 +38,7 @@ from coterie.runtime.arrays import Indices, Integers, empty_indices, identity
 from coterie.runtime.grouping import gather, intersect_labels, label_groups, renumber
 from coterie.runtime.jit import compiled_when_hot
 from coterie.runtime.progress import ProgressCallback
-from coterie.runtime.random import SeedLike, random_streams
+from coterie.runtime.random import SeedLike, seed_number
 from coterie.runtime.threads import Team, one_thread
 
 # The value of `iterations` that means: repeat until an iteration gains nothing.
@@ -55,6 +55,9 @@ _EXACT_ROUNDS, _CREEPING_TOLERANCE = 16, 1e-7
 _SMALL_PATIENCE = 4
 # The most sweeps in one call of `Search.annealed`, and the sweeps at each of its temperatures.
 _MAX_ANNEALING_SWEEPS, _SWEEPS_PER_TEMPERATURE = 600, 4
+# Random numbers are a hash of their stream, so streams need only differ. Counting them in these odd
+# steps spares the seeding of a generator, which is a twentieth of the search on a small graph.
+_SEED_STEP, _STREAM_STEP = 0xD1342543DE82EF95, 0xAF251AF3B0F025B5
 # The stages of a sketch, each as a factor on the resolution and a number of sweeps.
 _SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 2),), ((12.0, 2), (3.0, 1))
 # A level with less work than this is searched by one call of compiled code, on one thread.
@@ -87,7 +90,7 @@ class Search:
         """Prepare a search. For a graph on a cluster, `backend` is its steps and finest level."""
         self.resolution = resolution
         self._total_weight = graph.absolute_weight
-        self._streams = random_streams(seed)
+        self._streams = itertools.count(seed_number(seed) * _SEED_STEP, _STREAM_STEP)
         self.team = team
         self.report = report
         self.level: Level = backend[1] if backend else finest_level(graph, objective)
@@ -103,10 +106,10 @@ class Search:
         """
         community = empty_indices(0) if initial is None else initial
         keeps_count = self._is_local and self.level.min_size > 0
-        is_large = total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE
+        is_large, is_compiled = total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE, self._is_compiled
         stages = self._stages(_LARGE_SKETCH if is_large else _SMALL_SKETCH)
-        fruitless = 0
-        iterate = _compiled_leiden if self._is_small else multilevel.leiden_iteration
+        fruitless = count = 0
+        iterate = _compiled_leiden if is_compiled else multilevel.leiden_iteration
         for iteration, stage in _iterations(iterations):
             sketches = initial is None and not iteration
             plan = Plan(
@@ -116,12 +119,15 @@ class Search:
                 merges=not keeps_count,
             )
             grouping = GROUPS_AROUND_HUBS if iteration % 2 == is_large else GROUPS_AROUND_LEAVES
-            run = self._run(stage, grouping, is_compiled=self._is_small)
+            run = self._run(stage, grouping, is_compiled=is_compiled)
+            previous_count = count
             community, count, gain = iterate(run, self.level, community, plan, stages)
             self.report(stage, 1.0)
             if keeps_count and not self._is_signed:
                 community = self.connected(community)
-            fruitless = fruitless + 1 if iteration and self._is_negligible(gain, iteration) else 0
+            # The gain leaves out that of splits and merges, which show in the count.
+            is_stable = count == previous_count and self._is_negligible(gain, iteration)
+            fruitless = fruitless + 1 if is_stable else 0
             if iterations == UNTIL_STABLE and fruitless >= (1 if is_large else _SMALL_PATIENCE):
                 if keeps_count or not bisect_small_communities(
                     self.team, self.level, float(self.resolution), community, count
@@ -133,9 +139,9 @@ class Search:
     def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:
         """Return the nested levels of the last iteration that gained anything, finest first."""
         levels = [identity(len(self.level.mass)) if initial is None else initial]
-        iterate = _compiled_louvain if self._is_small else multilevel.louvain_iteration
+        iterate = _compiled_louvain if self._is_compiled else multilevel.louvain_iteration
         for iteration, stage in _iterations(iterations):
-            run = self._run(stage, COMMUNITIES, is_compiled=self._is_small)
+            run = self._run(stage, COMMUNITIES, is_compiled=self._is_compiled)
             found, gain = iterate(run, self.level, levels[-1].copy())
             self.report(stage, 1.0)
             if not (iteration and self._is_negligible(gain, iteration)):
@@ -221,7 +227,7 @@ class Search:
 
     def next_stream(self) -> int:
         """Return a new key for random numbers."""
-        return next(self._streams)
+        return next(self._streams) % 2**63
 
     def at_resolution(self, resolution: float) -> Search:
         """Return the same search at another resolution."""
@@ -264,7 +270,7 @@ class Search:
         )
 
     @property
-    def _is_small(self) -> bool:
+    def _is_compiled(self) -> bool:
         return self._is_local and total_work(self.level) < MAX_COMPILED_WORK
 
     def _stages(self, sketch: tuple[tuple[float, int], ...]) -> tuple[Stage, ...]:

@@ -14,9 +14,9 @@ from coterie.runtime.jit import compilable, inlined
 # processor's caches and take memory for every thread, so the labels are then hashed into a table
 # whose size follows the row's.
 MAX_DIRECT_BYTES = 2**21
-# A hash table has at least this many slots for each entry, so that few collide.
-_SLOTS_PER_ENTRY = 4
-_MIN_HASH_BITS = 11
+# A hash table has at least this many slots for each entry, and in all if there is room for them, so
+# that few labels collide.
+_SLOTS_PER_ENTRY, _MIN_HASHED_SLOTS = 4, 2048
 # Fibonacci hashing: 2 ** 32 divided by the golden ratio.
 _HASH_FACTOR = 0x9E3779B1
 # This keeps the rows of two workers out of each other's cache lines.
@@ -47,7 +47,8 @@ def new_tallies(workers: int, weights: Numbers, label_count: int, max_entries: i
     direct_labels = _power_of_two_above(label_count)
     if direct_labels * weights.itemsize > MAX_DIRECT_BYTES:
         direct_labels = 0
-    hashed_slots = max(_power_of_two_above(_SLOTS_PER_ENTRY * max_entries), 1 << _MIN_HASH_BITS)
+    min_slots = min(label_count, _MIN_HASHED_SLOTS - 1)
+    hashed_slots = _power_of_two_above(max(_SLOTS_PER_ENTRY * max_entries, min_slots, 1))
     return Tallies(
         np.uint32(direct_labels),
         np.zeros((workers, direct_labels + hashed_slots + _PADDING), weights.dtype),
@@ -81,8 +82,9 @@ def open_tally(tallies: Tallies, max_entries: Any, own_label: Any) -> tuple[np.u
 
     That label's weight is summed like the others, but its slot is never listed as seen.
     """
-    slots = np.uint64(_SLOTS_PER_ENTRY * np.int64(max_entries))
-    hash_bits = np.uint32(max(64 - leading_zeros(slots), _MIN_HASH_BITS))
+    min_slots = min(tallies.key.size - _PADDING, _MIN_HASHED_SLOTS) - 1
+    slots = max(_SLOTS_PER_ENTRY * np.int64(max_entries), min_slots)
+    hash_bits = np.uint32(64 - leading_zeros(np.uint64(slots)))
     own_slot = _slot_of(tallies, hash_bits, own_label)
     tallies.weight[own_slot] = _mark(tallies.weight[own_slot])
     return hash_bits, own_slot

@@ -1,7 +1,5 @@
 """The Louvain method."""
 
-from dataclasses import replace
-
 from coterie.core.graph import Graph
 from coterie.core.options import Progress, Seed, Threads
 from coterie.core.papers import When
@@ -69,4 +67,4 @@ def louvain(
             initial, iterations
         )
         levels = tuple(scored_partition(team, graph, labels) for labels in found)
-    return replace(levels[-1], levels=levels, _params={"resolution": resolution})
+    return levels[-1].with_origin(levels=levels, _params={"resolution": resolution})

@@ -1,4 +1,4 @@
-"""A stable counting sort on several threads."""
+"""A stable counting sort on several threads, and sharing out its groups."""
 
 from typing import Any
 
@@ -6,13 +6,15 @@ import numpy as np
 
 from coterie.runtime.arrays import Indices, Integers, empty_indices
 from coterie.runtime.grouping import Groups, counting_sort
-from coterie.runtime.jit import compilable, kernel
-from coterie.runtime.threads import claim_chunk, claim_range
+from coterie.runtime.jit import compilable, inlined, kernel
+from coterie.runtime.threads import CHUNKS_PER_RUN, claim_chunk
 
 # The first pass sorts into at most this many ranges of labels, whose cursors all stay in the cache.
 _MAX_RANGES = 1024
 # Sorting an item costs about a quarter as much as visiting an edge end.
 _ITEMS_PER_UNIT_OF_WORK = 4
+# A smaller chunk of groups would cost more to claim than to do.
+_MIN_CHUNK_MEMBERS = 64
 
 
 @compilable
@@ -36,6 +38,32 @@ def positions_by_label(team: Any, labels: Indices, label_count: int) -> Groups:
     groups = Groups(np.zeros(label_count + 1, np.uint32), empty_indices(len(labels)))
     team.run(work, _sort_ranges, labels, shift, ranges, groups)
     return groups
+
+
+@inlined
+def claim_groups(counters: Integers, groups: Groups) -> tuple[np.uint32, np.uint32]:
+    """Return the next range of groups for this thread, which is empty only if none is left.
+
+    The ranges have about equal numbers of members, since large groups often lie side by side.
+    """
+    while True:
+        # Each group counts as one more member, so that empty ones are shared out too.
+        length = groups.offsets.size - 1 + groups.members.size
+        size = max(length // CHUNKS_PER_RUN + 1, _MIN_CHUNK_MEMBERS)
+        start = min(claim_chunk(counters), CHUNKS_PER_RUN) * size
+        stop = start + size
+        first, last = _first_group_from(groups, start), _first_group_from(groups, stop)
+        if first < last or start >= length:
+            return first, last
+
+
+@inlined
+def _first_group_from(groups: Groups, place: int) -> np.uint32:
+    low, high = 0, groups.offsets.size - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if groups.offsets[middle] + middle < place else (low, middle)
+    return np.uint32(low)
 
 
 @kernel
@@ -76,7 +104,7 @@ def _sort_ranges(
     counters: Integers, _worker: int, labels: Indices, shift: int, ranges: Groups, groups: Groups
 ) -> None:
     while True:
-        first, last = claim_range(counters, ranges.offsets.size - 1)
+        first, last = claim_groups(counters, ranges)
         if first == last:
             return
         begin, end = ranges.offsets[first], ranges.offsets[last]

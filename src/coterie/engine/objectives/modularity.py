@@ -10,7 +10,7 @@ from coterie.core.graph import Graph
 from coterie.core.partition import Partition, label_bound, rank_by_size, ranking_scratch
 from coterie.runtime.arrays import Floats, Indices, Integers, empty_indices
 from coterie.runtime.intrinsics import fetch_add, prefetch
-from coterie.runtime.jit import compilable, inlined, kernel
+from coterie.runtime.jit import compilable, compiled_when_hot, inlined, kernel
 from coterie.runtime.threads import (
     CHUNKS_PER_RUN,
     FINISHED,
@@ -19,6 +19,7 @@ from coterie.runtime.threads import (
     Team,
     chunk_of,
     claim_range,
+    one_thread,
     wait_until,
 )
 
@@ -26,6 +27,8 @@ from coterie.runtime.threads import (
 _PREFETCH_DISTANCE = 256
 # A thread writes this many nodes' community numbers at a time.
 _NUMBERING_CHUNK = 16_384
+# With less work than this, Python's calls would cost more than the scoring.
+_MAX_COMPILED_WORK = 10_000
 # The kinds of null model. `null_model_of` says what each needs beside the strengths.
 _UNDIRECTED, _DIRECTED, _SIGNED = range(3)
 # Where `_score` keeps its sums: two results, then one for each chunk, then two for each label.
@@ -40,7 +43,10 @@ type Scores = tuple[Integers, float, float]
 
 def scored_partition(team: Team, graph: Graph, labels: Indices) -> Partition:
     """Return labels as a `Partition`, numbered by community size and with its modularity."""
-    return partition_of(graph, scores_of(team, graph.links, null_model_of(graph), labels))
+    arguments = graph.links, null_model_of(graph), labels
+    if _work_of(graph.links) < _MAX_COMPILED_WORK:
+        return partition_of(graph, _scores_on_one_thread(*arguments))
+    return partition_of(graph, scores_of(team, *arguments))
 
 
 @compilable
@@ -53,6 +59,11 @@ def scores_of(team: Any, links: Adjacency, null_model: NullModel, labels: Indice
     )
     team.run(_work_of(links), _score, links, null_model, labels, sums, numbering)
     return numbered, sums[_INSIDE], sums[_EXPECTED]
+
+
+@compiled_when_hot
+def _scores_on_one_thread(links: Adjacency, null_model: NullModel, labels: Indices) -> Scores:
+    return scores_of(one_thread(), links, null_model, labels)
 
 
 def partition_of(graph: Graph, scores: Scores) -> Partition:
