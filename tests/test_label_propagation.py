@@ -9,9 +9,11 @@ import pytest
 from graphs import either_weight, groups, multigraphs, planted, random_graph, seeded
 from hypothesis import given
 from scipy.spatial import KDTree
+from sklearn.metrics import normalized_mutual_info_score
 
 import coterie as co
 from coterie.algorithms.label_propagation import votes
+from coterie.algorithms.label_propagation.ties import KEEPS_LABEL, TAKES_HIGHEST
 
 every_tie_rule = pytest.mark.parametrize("ties", ["keep", "random", "highest", "keep-highest"])
 every_mode = pytest.mark.parametrize("mode", ["grow", "semi-sync", "async", "sync"])
@@ -137,11 +139,16 @@ def count_votes(links, labels, nodes, ties, memory, outcome):
 @every_weight
 @pytest.mark.parametrize("ties", range(4))
 @pytest.mark.parametrize("label_count", [2, 9, 1500])
-def test_lanes_and_the_table_count_the_same_votes_as_a_counter(weights, ties, label_count):
+@pytest.mark.parametrize("is_hashed", [False, True])
+def test_lanes_and_the_tally_count_the_same_votes_as_a_counter(
+    weights, ties, label_count, is_hashed, monkeypatch
+):
+    if is_hashed:
+        monkeypatch.setattr("coterie.engine.tally.MAX_DIRECT_BYTES", 0)
     network = uneven_graph(weights, 1400)
     links, nodes = co.as_graph(network).links, np.arange(len(network), dtype=np.uint32)
     labels = np.random.default_rng(0).integers(label_count, size=len(nodes), dtype=np.uint32)
-    memory, (together, alone) = votes.new_vote_memory(1, links), np.zeros((2, len(nodes), 4))
+    memory, (together, alone) = votes.new_vote_scratch(1, links), np.zeros((2, len(nodes), 4))
     count_votes(links, labels, nodes, ties, memory, together)
     for node in nodes:
         count_votes(links, labels, nodes[node : node + 1], ties, memory, alone)
@@ -150,10 +157,10 @@ def test_lanes_and_the_table_count_the_same_votes_as_a_counter(weights, ties, la
         tied, tally = top_labels(network, labels, node), Counter({labels[node]: 0})
         for other, values in network[node].items():
             tally[labels[other]] += values["weight"]
-        if ties & votes.KEEPS_LABEL and labels[node] in tied:
+        if ties & KEEPS_LABEL and labels[node] in tied:
             assert winner == labels[node]
         else:
-            assert winner == max(tied) if ties & votes.TAKES_HIGHEST else winner in tied
+            assert winner == max(tied) if ties & TAKES_HIGHEST else winner in tied
         assert winner_votes == pytest.approx(tally.pop(winner), rel=1e-9, abs=0)
         second = max(tally.values(), default=0)
         assert next_votes >= second * (1 - 1e-9)
@@ -163,7 +170,7 @@ def test_lanes_and_the_table_count_the_same_votes_as_a_counter(weights, ties, la
 
 @every_weight
 @pytest.mark.parametrize("mode", ["grow", "semi-sync", "async"])
-@pytest.mark.parametrize("max_sweeps", [1, 5, 11, 1000])
+@pytest.mark.parametrize("max_sweeps", [1, 5, 11, 14, 1000])
 def test_no_skipped_node_lacks_a_top_label(weights, mode, max_sweeps):
     network = uneven_graph(weights)
     result = co.label_propagation(network, mode=mode, max_sweeps=max_sweeps)
@@ -195,12 +202,23 @@ def test_labels_grow_on_meshes(build):
     assert grown.modularity > plain.modularity + 0.15
 
 
-def test_growth_spares_small_clear_communities():
-    ring = co.as_graph(nx.ring_of_cliques(1000, 5))
+@pytest.mark.parametrize("weight", [1, 0.1])
+@pytest.mark.parametrize("size", [3, 4, 5])
+def test_growth_spares_small_cliques(size, weight):
+    ring = nx.ring_of_cliques(1000, size)
+    nx.set_edge_attributes(ring, weight, "weight")
+    grown, plain = (len(co.label_propagation(ring, mode=mode)) for mode in ("grow", "semi-sync"))
     # Any mode merges a few of the cliques, when a node first copies across a bridge.
-    assert len(co.label_propagation(ring)) > 0.95 * len(
-        co.label_propagation(ring, mode="semi-sync")
+    assert grown > (0.9 if size == 3 else 0.95) * plain
+
+
+def test_growth_spares_weak_planted_communities():
+    graph, truth = co.generate.lfr(10_000, mixing=0.6)
+    grown, plain = (
+        normalized_mutual_info_score(truth.labels, co.label_propagation(graph, mode=mode).labels)
+        for mode in ("grow", "semi-sync")
     )
+    assert grown > plain - 0.02
 
 
 @every_tie_rule
@@ -213,7 +231,11 @@ def test_the_result_records_the_mode_that_auto_chose(ties):
 
 def test_the_scratch_memory_follows_the_degree_and_not_the_node_count():
     small, large = (co.as_graph(nx.cycle_graph(count)).links for count in (5000, 50_000))
-    assert votes.new_vote_memory(1, small)[0].size == votes.new_vote_memory(1, large)[0].size
+    sizes = [
+        [np.size(part) for part in (*scratch[:-1], *scratch.tallies)]
+        for scratch in (votes.new_vote_scratch(1, links) for links in (small, large))
+    ]
+    assert sizes[0] == sizes[1]
 
 
 @seeded

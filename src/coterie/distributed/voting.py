@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from coterie.algorithms.label_propagation.ties import KEEPS_LABEL
 from coterie.algorithms.label_propagation.votes import (
     BLOCK_SIZE,
-    KEEPS_LABEL,
-    VoteMemory,
+    VoteScratch,
     count_votes,
-    new_vote_memory,
+    new_vote_scratch,
     scratch_of,
 )
 from coterie.core.adjacency import Adjacency
@@ -57,8 +57,8 @@ def _propose_labels(
 ) -> tuple[Moves, Flags]:
     links, labels = shard.as_full_adjacency(len(activated)), replica.labels
     # A worker's shards differ in their largest degrees, so they cannot share this memory.
-    memory, chosen = new_vote_memory(1, shard.rows), empty_indices(len(labels))
-    _choose_labels(links, labels, nodes, KEEPS_LABEL, stream, memory, chosen, activated)
+    scratches, chosen = new_vote_scratch(1, shard.rows), empty_indices(len(labels))
+    _choose_labels(links, labels, nodes, KEEPS_LABEL, stream, scratches, chosen, activated)
     movers = nodes[chosen[nodes] != labels[nodes]]
     return Moves(movers, chosen[movers], np.empty(0)), np.empty(0, np.bool_)
 
@@ -70,12 +70,12 @@ def _choose_labels(
     nodes: Indices,
     ties: int,
     stream: int,
-    memory: VoteMemory,
+    scratches: VoteScratch,
     chosen: Indices,
     activated: Bytes,
 ) -> None:
     """Choose a top label for each node, and activate the neighbours of those that change."""
-    scratch = scratch_of(memory, 0)
+    scratch = scratch_of(scratches, 0)
     for first in range(0, nodes.size, BLOCK_SIZE):
         block = nodes[first : first + BLOCK_SIZE]
         count_votes(links, labels, block, ties, stream, scratch)

@@ -2,42 +2,33 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
 from coterie.algorithms.label_propagation.batched import sweep_in_batches
 from coterie.algorithms.label_propagation.ordered import sweep_in_order
-from coterie.algorithms.label_propagation.updates import new_state_memory
-from coterie.algorithms.label_propagation.votes import KEEPS_LABEL, TAKES_HIGHEST, new_vote_memory
-from coterie.core.adjacency import Adjacency
+from coterie.algorithms.label_propagation.ties import KEEPS_LABEL, TAKES_HIGHEST
+from coterie.algorithms.label_propagation.updates import Options
 from coterie.core.graph import Graph
 from coterie.core.options import Count, Progress, Seed, Threads
 from coterie.core.papers import When
 from coterie.core.partition import Partition
 from coterie.core.wording import counted
-from coterie.engine.objectives.modularity import (
-    NullModel,
-    Scores,
-    null_model_of,
-    partition_of,
-    scored_partition,
-    scores_of,
-)
+from coterie.engine.objectives.modularity import null_model_of, partition_of
+from coterie.engine.search import MAX_COMPILED_WORK
 from coterie.methods.registry import method
 from coterie.runtime.jit import compiled_when_hot
 from coterie.runtime.progress import progress_reporter
-from coterie.runtime.random import random_streams, seed_number
+from coterie.runtime.random import seed_number
 from coterie.runtime.threads import Team, one_thread
 
 Mode = Literal["auto", "grow", "semi-sync", "async", "sync"]
 Ties = Literal["keep", "random", "highest", "keep-highest"]
-# A graph with fewer nodes and edge ends than this is done by one call of compiled code.
-_MAX_COMPILED_WORK = 5000
 _TIE_RULES = {
     "keep": KEEPS_LABEL,
     "random": 0,
     "highest": TAKES_HIGHEST,
     "keep-highest": KEEPS_LABEL | TAKES_HIGHEST,
 }
+
+_compiled_sweeps = compiled_when_hot(sweep_in_batches)
 
 
 @method(
@@ -64,9 +55,9 @@ def label_propagation(
     among its neighbours. On a graph whose communities are weak, one label may spread to most of the
     nodes.
 
-    The mode "grow" is the quickest, and differs from the papers in its first nine sweeps. In the
+    The mode "grow" is the quickest, and differs from the papers in its first twelve sweeps. In the
     first, each node copies the neighbour at its heaviest edge. From the third on, a node takes its
-    second commonest label if that has at least half the votes of the commonest, covers more of the
+    second commonest label if that has more than half the votes of the commonest, covers more of the
     graph, and has never covered 2% of it. Without that, the communities of maps and meshes stay
     tiny. Graphs of fewer than 200 nodes skip this growth.
 
@@ -93,51 +84,28 @@ def label_propagation(
     """
     if mode == "auto":
         mode = "grow" if ties == "keep" else "semi-sync"
-    links, rule, end_count = graph.links, _TIE_RULES[ties], len(graph.links.neighbours)
+    links, null_model, end_count = graph.links, null_model_of(graph), len(graph.links.neighbours)
     mean_weight = 2 * graph.total_weight / end_count if links.weight_step and end_count else 1.0
     # Kernels take 64-bit numbers.
     max_sweeps, stream = min(max_sweeps, 2**62), seed_number(seed) % 2**63
-    if mode == "grow" and not progress and end_count + len(links.offsets) < _MAX_COMPILED_WORK:
-        options = rule, max_sweeps, stream
-        scores, converged, sweeps = _on_small_graph(
-            links, null_model_of(graph), mean_weight, options
-        )
-        result = partition_of(graph, scores)
-        return with_convergence(result, converged, sweeps, _params={"mode": mode})
+    options = Options(_TIE_RULES[ties], max_sweeps, mean_weight, stream, mode == "sync")
+    if mode == "grow" and not progress and end_count + len(links.offsets) < MAX_COMPILED_WORK:
+        scores, converged, sweeps = _compiled_sweeps(one_thread(), links, null_model, options, None)
+    else:
+        with Team(threads) as team, progress_reporter(progress) as report:
 
-    with Team(threads) as team, progress_reporter(progress) as report:
+            def report_sweep(done: int) -> None:
+                report(f"Sweep {done + 1}", 1 - 0.8**done)
 
-        def report_sweep(done: int) -> None:
-            report(f"Sweep {done + 1}", 1 - 0.8**done)
-
-        state = new_state_memory(graph.n_nodes, mean_weight)
-        votes = new_vote_memory(team.threads_for(end_count), links)
-        if mode in ("grow", "sync"):
-            converged, sweeps = sweep_in_batches(
-                team, links, state, votes, rule, mode == "sync", max_sweeps, stream, report_sweep
+            scores, converged, sweeps = (
+                sweep_in_batches(team, links, null_model, options, report_sweep)
+                if mode in ("grow", "sync")
+                else sweep_in_order(
+                    team, links, null_model, options, mode == "semi-sync", report_sweep
+                )
             )
-        else:
-            streams, is_colored = random_streams(seed), mode == "semi-sync"
-            converged, sweeps = sweep_in_order(
-                team, links, state, votes, rule, is_colored, max_sweeps, streams, report_sweep
-            )
-        report(f"Sweep {sweeps}", 1.0)
-        result = scored_partition(team, graph, state[0][0])
-    return with_convergence(result, converged, sweeps, _params={"mode": mode})
-
-
-@compiled_when_hot
-def _on_small_graph(
-    links: Adjacency, null_model: NullModel, mean_weight: float, options: tuple[int, int, int]
-) -> tuple[Scores, bool, int]:
-    """Sweep in batches and score the labels in one call, since Python's calls would cost most."""
-    team, state = one_thread(), new_state_memory(len(links.offsets) - 1, mean_weight)
-    ties, max_sweeps, stream = options
-    votes = new_vote_memory(1, links)
-    converged, sweeps = sweep_in_batches(
-        team, links, state, votes, ties, bool(np.bool_(False)), max_sweeps, stream, None
-    )
-    return scores_of(team, links, null_model, state[0][0]), converged, sweeps
+            report(f"Sweep {sweeps}", 1.0)
+    return with_convergence(partition_of(graph, scores), converged, sweeps, _params={"mode": mode})
 
 
 def with_convergence(result: Partition, converged: bool, sweeps: int, **origin: Any) -> Partition:

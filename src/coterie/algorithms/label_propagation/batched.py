@@ -5,7 +5,7 @@ Within a batch the nodes are visited in the order of memory, and no colouring is
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,19 +15,21 @@ from coterie.algorithms.label_propagation.updates import (
     NODE_WORK,
     SETTLE,
     VOTE,
+    Options,
     PropagationState,
     Rule,
-    StateMemory,
     apply_labels,
     can_grow,
     choose_labels,
     is_equilibrium,
     lowest_node,
+    new_state,
     start_alone,
-    state_of,
+    sum_volumes,
 )
-from coterie.algorithms.label_propagation.votes import VoteMemory, scratch_of
+from coterie.algorithms.label_propagation.votes import VoteScratch, new_vote_scratch, scratch_of
 from coterie.core.adjacency import Adjacency
+from coterie.engine.objectives.modularity import NullModel, Scores, scores_of
 from coterie.runtime.arrays import Indices, Integers
 from coterie.runtime.intrinsics import fetch_add, load_acquire
 from coterie.runtime.jit import compilable, inlined, kernel
@@ -38,9 +40,9 @@ from coterie.runtime.threads import FINISHED, PAST_ANY_END, is_stopped, wait_unt
 _BATCH_BITS = 2
 # The sweeps in which labels grow, counted from 0. Plain votes come first, so that small and clear
 # communities are whole before a larger label can enter them.
-_FIRST_GROWTH, _LAST_GROWTH = 2, 8
+_FIRST_GROWTH, _LAST_GROWTH = 2, 11
 # Margins are kept once a sweep has changed less than this share of the nodes.
-_MAX_SHARE_FOR_MARGINS = 0.2
+_MAX_SHARE_FOR_MARGINS = 0.4
 # Each thread has a range of the nodes, which is cut into this many chunks.
 _CHUNKS_PER_THREAD = 4
 # A sweep with less work than this is quicker on one thread, without barriers.
@@ -53,41 +55,42 @@ _SWEEPS, _CONVERGED, _KEEPS_MARGINS, _LAST_WORK, _CALL_WORK = range(5)
 # batch, and the count of claimed chunks in each step.
 _WORK, _CHANGES, _CHUNK_CHANGES = range(5, 8)
 _CLAIMED = _CHUNK_CHANGES + _CHUNKS_PER_THREAD
-_ROW_LENGTH = _CLAIMED + 1 + _SWEEPS_PER_CALL * ((2 << _BATCH_BITS) + 1)
+_ROW_LENGTH = _CLAIMED + _SWEEPS_PER_CALL * ((2 << _BATCH_BITS) + 2)
 
-# Whether sweeps are synchronous, the rule for ties, the stream, and the most sweeps in all.
-type _Options = tuple[bool, int, int, int]
-# The count of sweeps so far, whether margins are kept, and whether there is work for threads.
-type _Start = tuple[int, bool, bool]
+
+class _Start(NamedTuple):
+    """Where a call of the kernel takes up the sweeps."""
+
+    sweep: int
+    keeps_margins: bool
+    # Whether a sweep has enough work for several threads.
+    is_shared: bool
 
 
 @compilable
 def sweep_in_batches(
     team: Any,
     links: Adjacency,
-    state: StateMemory,
-    votes: VoteMemory,
-    ties: int,
-    is_synchronous: bool,
-    max_sweeps: int,
-    stream: int,
+    null_model: NullModel,
+    options: Options,
     report: Callable[[int], None] | None,
-) -> tuple[bool, int]:
-    """Sweep until an equilibrium. Return whether one was reached, and the number of sweeps.
+) -> tuple[Scores, bool, int]:
+    """Sweep until an equilibrium. Return the scores, whether it was reached, and the sweeps.
 
     Synchronous sweeps have one batch and plain votes. The others start by letting labels grow.
     """
-    options = is_synchronous, ties, stream, max_sweeps
     sweeps, converged, keeps_margins, work = 0, 0, 0, len(links.neighbours)
-    while not converged and sweeps < max_sweeps:
+    state = new_state(len(links.offsets) - 1, options.mean_weight)
+    scratches = new_vote_scratch(team.threads_for(work), links)
+    while not converged and sweeps < options.max_sweeps:
         if report is not None:
             report(sweeps)
         table = np.zeros((team.threads_for(work), _ROW_LENGTH), np.int64)
-        start = sweeps, keeps_margins > 0, work >= _MIN_SHARED_WORK
-        team.run(work, _sweep, links, state, votes, options, start, table)
+        start = _Start(sweeps, keeps_margins > 0, work >= _MIN_SHARED_WORK)
+        team.run(work, _sweep, links, state, scratches, options, start, table)
         sweeps, converged = int(table[0, _SWEEPS]), int(table[0, _CONVERGED])
         keeps_margins, work = int(table[0, _KEEPS_MARGINS]), int(table[0, _LAST_WORK])
-    return converged > 0, sweeps
+    return scores_of(team, links, null_model, state.labels), converged > 0, sweeps
 
 
 @kernel
@@ -95,29 +98,29 @@ def _sweep(
     counters: Integers,
     worker: int,
     links: Adjacency,
-    state_memory: StateMemory,
-    vote_memory: VoteMemory,
-    options: _Options,
+    state: PropagationState,
+    scratches: VoteScratch,
+    options: Options,
     start: _Start,
     table: Integers,
 ) -> None:
     """Run sweeps until they end, or until another number of threads would suit them.
 
     A batch has two steps, choosing and applying. Step -1 fills the state before the first sweep,
-    and one more step ends each sweep.
+    and the volumes before the first growth. One more step ends each sweep.
     """
-    state, scratch = state_of(state_memory), scratch_of(vote_memory, worker)
-    (is_synchronous, ties, seed, max_sweeps), (first_sweep, had_margins, _) = options, start
-    batch_bits = 0 if is_synchronous else _BATCH_BITS
+    scratch = scratch_of(scratches, worker)
+    batch_bits = 0 if options.is_synchronous else _BATCH_BITS
     own_chunks = _CHUNKS_PER_THREAD if len(table) > 1 else 1
     chunk_count, claims, tasks = own_chunks * len(table), _CLAIMED, 0
-    for sweep in range(first_sweep, max_sweeps):
-        phase = SETTLE if is_synchronous else _phase_of(sweep, state.labels.size)
+    for sweep in range(start.sweep, options.max_sweeps):
+        phase = SETTLE if options.is_synchronous else _phase_of(sweep, state.labels.size)
         # A worker that lags may read this too late, but then it finds no chunk to claim.
-        keeps_margins = phase >= GROW and (had_margins or table[0, _KEEPS_MARGINS] > 0)
-        rule = Rule(phase, ties, keeps_margins, shares_words=False)
-        stream = int(np.int64(random_bits(seed, sweep)))
-        for step in range(0 if sweep else -1, 2 << batch_bits):
+        keeps_margins = phase >= GROW and (start.keeps_margins or table[0, _KEEPS_MARGINS] > 0)
+        rule = Rule(phase, options.ties, keeps_margins, shares_words=False)
+        stream = int(np.int64(random_bits(options.stream, sweep)))
+        starts_growth = phase == GROW and sweep == _FIRST_GROWTH
+        for step in range(-1 if starts_growth or not sweep else 0, 2 << batch_bits):
             while True:
                 owner, part = _claim(table, worker, claims, own_chunks)
                 if part < 0:
@@ -126,12 +129,14 @@ def _sweep(
                 first = _first_word(links, state, chunk, chunk_count)
                 end = _first_word(links, state, chunk + 1, chunk_count)
                 queue = state.queue[64 * first :]
-                if step < 0:
-                    start_alone(links, state_memory, first, end)
+                if step < 0 and starts_growth:
+                    sum_volumes(links, state, first, end)
+                elif step < 0:
+                    start_alone(links, state, first, end)
                 elif step % 2:
                     apply_labels(links, state, queue[: row[_CHUNK_CHANGES + part]], rule, scratch)
                 else:
-                    count = _list_batch(state, (first, end), step // 2, batch_bits, stream, queue)
+                    count = _list_batch(state, first, end, step // 2, batch_bits, stream, queue)
                     work, changes = choose_labels(
                         links, state, queue[:count], rule, stream, scratch
                     )
@@ -143,10 +148,10 @@ def _sweep(
             if _has_ended(counters, tasks):
                 return
         if fetch_add(table[0], claims, 1) == 0:
-            is_out_of_sweeps = sweep + 1 == max_sweeps
+            is_out_of_sweeps = sweep + 1 == options.max_sweeps
             changes = _sum_up_sweep(links, sweep, rule, table)
             may_end = phase == SETTLE or is_out_of_sweeps or not changes
-            converged = may_end and is_equilibrium(links, state_memory, vote_memory, worker)
+            converged = may_end and is_equilibrium(links, state, scratches, worker)
             table[0, _CONVERGED] = converged
             ends = converged or is_out_of_sweeps or _needs_caller(table[0], start)
             fetch_add(counters, FINISHED, PAST_ANY_END if ends else 1)
@@ -196,7 +201,7 @@ def _sum_up_sweep(links: Adjacency, sweep: int, rule: Rule, table: Integers) -> 
         table[owner, _WORK] = table[owner, _CHANGES] = 0
     are_few = changes < _MAX_SHARE_FOR_MARGINS * links.offsets.size
     figures[_SWEEPS], figures[_KEEPS_MARGINS] = sweep + 1, rule.keeps_margins or are_few
-    # The vote memory has rows for no more threads than one pass over the edges takes.
+    # The scratch has rows for no more threads than one pass over the edges takes.
     end_count = links.neighbours.size
     figures[_LAST_WORK] = min(work, end_count) if rule.keeps_margins else end_count
     figures[_CALL_WORK] += work
@@ -206,11 +211,10 @@ def _sum_up_sweep(links: Adjacency, sweep: int, rule: Rule, table: Integers) -> 
 @inlined
 def _needs_caller(figures: Integers, start: _Start) -> bool:
     """Tell whether it is time to report progress, or to change the number of threads."""
-    first_sweep, _, is_shared = start
     return bool(
         figures[_CALL_WORK] >= _WORK_PER_CALL
-        or figures[_SWEEPS] - first_sweep == _SWEEPS_PER_CALL
-        or is_shared != (figures[_LAST_WORK] >= _MIN_SHARED_WORK)
+        or figures[_SWEEPS] - start.sweep == _SWEEPS_PER_CALL
+        or start.is_shared != (figures[_LAST_WORK] >= _MIN_SHARED_WORK)
     )
 
 
@@ -233,7 +237,8 @@ def _first_word(links: Adjacency, state: PropagationState, chunk: int, chunk_cou
 @inlined
 def _list_batch(
     state: PropagationState,
-    words: tuple[int, int],
+    first_word: int,
+    end_word: int,
     batch: int,
     batch_bits: int,
     stream: int,
@@ -241,7 +246,7 @@ def _list_batch(
 ) -> int:
     """List a batch's unsettled nodes in a range of words, and return their count."""
     count = 0
-    for word in range(words[0], words[1]):
+    for word in range(first_word, end_word):
         bits = state.unsettled[word]
         if not bits:
             continue

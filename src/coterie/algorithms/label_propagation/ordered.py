@@ -1,6 +1,6 @@
 """Sweeps in which no two neighbours choose at once: colour by colour, or node by node."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +9,28 @@ from coterie.algorithms.coloring import colors_of
 from coterie.algorithms.label_propagation.updates import (
     NODE_WORK,
     SETTLE,
+    Options,
     PropagationState,
     Rule,
-    StateMemory,
     apply_labels,
     choose_labels,
     is_equilibrium,
+    new_state,
     start_alone,
-    state_of,
 )
-from coterie.algorithms.label_propagation.votes import VoteMemory, prefetch_edges, scratch_of
+from coterie.algorithms.label_propagation.votes import (
+    VoteScratch,
+    new_vote_scratch,
+    prefetch_edges,
+    scratch_of,
+)
 from coterie.core.adjacency import Adjacency
+from coterie.engine.objectives.modularity import NullModel, Scores, scores_of
 from coterie.runtime.arrays import Indices, Integers, identity
 from coterie.runtime.grouping import group_by
 from coterie.runtime.intrinsics import fetch_add, prefetch
 from coterie.runtime.jit import inlined, kernel
+from coterie.runtime.random import random_streams
 from coterie.runtime.threads import FINISHED, RESERVED, Team, claim_chunk, wait_until
 
 # A chunk, which a thread claims at once, has about this much work.
@@ -46,30 +53,32 @@ class Schedule(NamedTuple):
 def sweep_in_order(
     team: Team,
     links: Adjacency,
-    state: StateMemory,
-    votes: VoteMemory,
-    ties: int,
+    null_model: NullModel,
+    options: Options,
     is_colored: bool,
-    max_sweeps: int,
-    streams: Iterator[int],
     report: Callable[[int], None],
-) -> tuple[bool, int]:
-    """Sweep until an equilibrium. Return whether one was reached, and the number of sweeps."""
+) -> tuple[Scores, bool, int]:
+    """Sweep until an equilibrium. Return the scores, whether it was reached, and the sweeps."""
     node_count, sweeps, work = len(links.offsets) - 1, 0, len(links.neighbours)
-    start_alone(links, state, 0, -(-node_count // 64))
-    rule = Rule(SETTLE, ties, keeps_margins=True, shares_words=True)
+    state, streams = new_state(node_count, options.mean_weight), random_streams(options.stream)
+    scratches = new_vote_scratch(team.threads_for(work), links)
+    start_alone(links, state, 0, len(state.unsettled))
+    rule = Rule(SETTLE, options.ties, keeps_margins=True, shares_words=True)
     if is_colored:
         schedule = _schedule_of(links, *colors_of(links))
-    while not (converged := is_equilibrium(links, state, votes, 0)) and sweeps < max_sweeps:
+    while (
+        not (converged := is_equilibrium(links, state, scratches, 0))
+        and sweeps < options.max_sweeps
+    ):
         report(sweeps)
         if not is_colored:
             order = np.random.default_rng(next(streams)).permutation(identity(node_count))
             # Each node is a chunk that waits for all before it, so one thread is enough.
             schedule, work = Schedule(order, identity(node_count + 1), identity(node_count)), 0
-        counters = team.run(work, _sweep, links, state, votes, schedule, rule, next(streams))
+        counters = team.run(work, _sweep, links, state, scratches, schedule, rule, next(streams))
         # The work of this sweep decides how many threads share the next.
         sweeps, work = sweeps + 1, min(int(counters[RESERVED]), len(links.neighbours))
-    return converged, sweeps
+    return scores_of(team, links, null_model, state.labels), converged, sweeps
 
 
 def _schedule_of(links: Adjacency, colors: Indices, order: Indices) -> Schedule:
@@ -102,14 +111,14 @@ def _sweep(
     counters: Integers,
     worker: int,
     links: Adjacency,
-    state_memory: StateMemory,
-    vote_memory: VoteMemory,
+    state: PropagationState,
+    scratches: VoteScratch,
     schedule: Schedule,
     rule: Rule,
     stream: int,
 ) -> None:
     """Let each unsettled node choose a label. The work done is added to `counters[RESERVED]`."""
-    state, scratch = state_of(state_memory), scratch_of(vote_memory, worker)
+    scratch = scratch_of(scratches, worker)
     while True:
         chunk = claim_chunk(counters)
         if chunk >= schedule.waits_for.size:

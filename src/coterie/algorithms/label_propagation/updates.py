@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coterie.algorithms.label_propagation.ties import KEEPS_LABEL
 from coterie.algorithms.label_propagation.votes import (
     BLOCK_SIZE,
-    KEEPS_LABEL,
-    VoteMemory,
     VoteScratch,
     count_votes,
     prefetch_edges,
@@ -26,22 +25,35 @@ from coterie.runtime.grouping import gather_into
 from coterie.runtime.intrinsics import bit_count, fetch_add, prefetch
 from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.random import random_below
-from coterie.runtime.simd import LANES, broadcast, load, store
-from coterie.runtime.simd_select import add_where_equal, where_equal, where_greater
+from coterie.runtime.simd import LANES, load, store
+from coterie.runtime.simd_generic import as_float, select
 
 # How nodes choose in a sweep. They copy the neighbour at their heaviest edge, take a top label,
-# or let labels grow (see `_grow_labels`). To settle, they take a top label and ignore the volumes.
+# or let labels grow (see `_grow_labels`). Settling is voting in the sweeps that may be the last.
 COPY, VOTE, GROW, SETTLE = range(4)
 # Work is counted in edge ends, and a visit to a node costs as much as this many.
 NODE_WORK = 6
 # A label stops growing for good once its nodes have this share of all edge ends.
 _MAX_GROWN_SHARE = 0.02
 _FULL_GROWN = NO_INDEX
+# A growing label needs more than this share of the top label's votes. At exactly half, one edge
+# would outweigh two, and labels would take over triangles and small cliques.
+_MIN_SHARE_OF_TOP_VOTES = 0.51
 # Margins are whole numbers, whose sums do not depend on the order of the threads. An edge of
 # average weight counts as this many. The limit keeps the sums from overflowing.
 _UNITS_PER_EDGE, _MAX_UNITS = 64, 2**20
 # A node's row starts loading into the cache this many nodes before its turn.
 _PREFETCH_DISTANCE = 8
+
+
+class Options(NamedTuple):
+    """What stays the same for a whole run."""
+
+    ties: int
+    max_sweeps: int
+    mean_weight: float
+    stream: int
+    is_synchronous: bool
 
 
 class Rule(NamedTuple):
@@ -64,7 +76,7 @@ class PropagationState(NamedTuple):
     margins: NDArray[np.int32]
     # A bit for each node, which is set while its margin is negative.
     unsettled: NDArray[np.uint64]
-    # By label: the sum of its nodes' degrees, or `_FULL_GROWN`. Settling does not update it.
+    # By label: the sum of its nodes' degrees, or `_FULL_GROWN`. It is only kept while labels grow.
     volumes: Indices
     # Scratch, in which each chunk lists its nodes at its own positions.
     queue: Indices
@@ -72,42 +84,52 @@ class PropagationState(NamedTuple):
     margin_scale: float
 
 
-# The arrays of a `PropagationState` in a plain tuple, with the labels in the first row.
-type StateMemory = tuple[Indices, NDArray[np.uint64], float]
-
-
 @compilable
-def new_state_memory(node_count: int, mean_weight: float) -> StateMemory:
-    """Return the memory for a state, which `start_alone` must fill."""
+def new_state(node_count: int, mean_weight: float) -> PropagationState:
+    """Return a state that `start_alone` must fill."""
     # One large block gets huge pages from NumPy, which are quicker to touch for the first time.
-    rows, unsettled = (
-        np.empty((5, node_count), np.uint32),
-        np.empty(-(-node_count // 64), np.uint64),
+    rows = np.empty((5, node_count), np.uint32)
+    return PropagationState(
+        labels=rows[0],
+        new_labels=rows[1],
+        margins=rows[2].view(np.int32),
+        unsettled=np.empty(-(-node_count // 64), np.uint64),
+        volumes=rows[3],
+        queue=rows[4],
+        margin_scale=_UNITS_PER_EDGE / max(mean_weight, 1e-300),
     )
-    return rows, unsettled, _UNITS_PER_EDGE / max(mean_weight, 1e-300)
-
-
-@inlined
-def state_of(memory: StateMemory) -> PropagationState:
-    """Return the state that lives in this memory."""
-    rows, unsettled, scale = memory
-    margins = rows[2].view(np.int32)
-    return PropagationState(rows[0], rows[1], margins, unsettled, rows[3], rows[4], scale)
 
 
 @kernel
-def start_alone(links: Adjacency, memory: StateMemory, first_word: int, end_word: int) -> None:
+def start_alone(links: Adjacency, state: PropagationState, first_word: int, end_word: int) -> None:
     """Give each node in a range of `unsettled` its own label, and unsettle it if it has edges."""
-    state = state_of(memory)
     for word in range(first_word, end_word):
         bits = np.uint64(0)
         for position in range(64 * word, min(64 * word + 64, state.labels.size)):
             node = np.uint32(position)
             degree = links.offsets[node + 1] - links.offsets[node]
             state.labels[node] = state.new_labels[node] = node
-            state.volumes[node], state.margins[node] = degree, -np.int32(degree > 0)
+            state.volumes[node], state.margins[node] = 0, -np.int32(degree > 0)
             bits |= _bit_of(node) * np.uint64(degree > 0)
         state.unsettled[word] = bits
+
+
+@inlined
+def sum_volumes(links: Adjacency, state: PropagationState, first_word: int, end_word: int) -> None:
+    """Add the degree of each node in a range of `unsettled` to the volume of its label."""
+    max_volume = _max_volume(links)
+    for node in range(np.uint32(64 * first_word), np.uint32(min(64 * end_word, state.labels.size))):
+        label, degree = state.labels[node], np.uint32(links.offsets[node + 1] - links.offsets[node])
+        # A thread that adds to the mark by a race gets a sum above the limit, and marks it again.
+        if state.volumes[label] != _FULL_GROWN and (
+            np.int64(fetch_add(state.volumes, label, degree)) + degree >= max_volume
+        ):
+            state.volumes[label] = _FULL_GROWN
+
+
+@inlined
+def _max_volume(links: Adjacency) -> np.uint32:
+    return np.uint32(links.neighbours.size * _MAX_GROWN_SHARE)
 
 
 @inlined
@@ -141,7 +163,7 @@ def choose_labels(
 
     Return the work done and the count of nodes that change, which move to the front of `nodes`.
     """
-    max_volume = np.uint32(links.neighbours.size * _MAX_GROWN_SHARE)
+    max_volume = _max_volume(links)
     work, change_count = NODE_WORK * nodes.size, np.uint32(0)
     for first in range(0, nodes.size, BLOCK_SIZE):
         block = nodes[first : first + BLOCK_SIZE]
@@ -156,7 +178,7 @@ def choose_labels(
             _set_margins(state, block, rule, scratch)
 
         # The loads have a loop of their own, so that their cache misses overlap.
-        old, count = scratch.spare[0], np.uint32(change_count)
+        old, earlier_count = scratch.spare, np.uint32(change_count)
         for position in range(block.size):
             old[position] = state.labels[block[position]]
         for position in range(block.size):
@@ -164,8 +186,8 @@ def choose_labels(
             changes = label != old[position]
             state.new_labels[node], nodes[change_count] = label, node
             change_count = np.uint32(change_count + changes)
-        if rule.phase != SETTLE:
-            for node in nodes[count:change_count]:
+        if rule.phase == GROW:
+            for node in nodes[earlier_count:change_count]:
                 _mark_if_full_grown(state.volumes, state.new_labels[node], max_volume)
     return work, int(np.int64(change_count))
 
@@ -187,7 +209,7 @@ def _copy_neighbours(
 @inlined
 def _set_margins(state: PropagationState, nodes: Indices, rule: Rule, scratch: VoteScratch) -> None:
     """Set the margins of the nodes that have voted, and clear the bits of those that settle."""
-    margins = scratch.spare[0].view(np.int32)
+    margins = scratch.spare.view(np.int32)
     for position in range(nodes.size):
         lead = float(scratch.winner_votes[position]) - float(scratch.runner_up_votes[position])
         units = np.int32(min(max(lead * state.margin_scale, 0.0), _MAX_UNITS))
@@ -230,32 +252,27 @@ def _heaviest_edge(links: Adjacency, node: Any, stream: int) -> np.uint32:
 
 @inlined
 def _grow_labels(volumes: Indices, max_volume: Any, count: int, scratch: VoteScratch) -> None:
-    """Let the runner-up win where it is the larger label and has at least half the winner's votes.
+    """Let the runner-up win where it is the larger label and has over half the winner's votes.
 
     On a mesh, plain votes freeze as soon as the borders between tiny groups are smooth. This lets
     the larger groups take over their neighbours. A full-grown label has no such advantage, or it
     would flood any graph in which all nodes are close.
     """
-    winner_volumes, runner_up_volumes = scratch.spare
-    gather_into(volumes, scratch.winners[:count], winner_volumes)
-    gather_into(volumes, scratch.runners_up[:count], runner_up_volumes)
-    limit = broadcast(max_volume)
+    # The last vector's unused lanes are looked up too.
+    scratch.winners[count : count + LANES] = scratch.runners_up[count : count + LANES] = 0
     for vector in range(-(-count // LANES)):
         winner, runner_up = load(scratch.winners, vector), load(scratch.runners_up, vector)
-        votes, next_votes = (
-            load(scratch.winner_votes, vector),
-            load(scratch.runner_up_votes, vector),
-        )
-        winner_volume, volume = load(winner_volumes, vector), load(runner_up_volumes, vector)
-        doubled = add_where_equal(winner, winner, next_votes, next_votes)
-        larger = where_greater(volume, winner_volume, runner_up, winner)
-        chosen = where_greater(votes, doubled, winner, where_greater(limit, volume, larger, winner))
-        store(scratch.winners, vector, chosen)
+        votes = load(scratch.winner_votes, vector)
+        next_votes = load(scratch.runner_up_votes, vector)
+        volume = volumes[runner_up]
+        may_grow = max_volume > volume
+        is_close = as_float(next_votes) > as_float(votes) * _MIN_SHARE_OF_TOP_VOTES
+        grows = may_grow & is_close & (volume > volumes[winner])
+        store(scratch.winners, vector, select(grows, runner_up, winner))
         # The margin is the lead over a near tie. It is negative if a node has no top label.
-        needed = where_greater(limit, volume, doubled, next_votes)
-        capped = where_greater(needed, votes, votes, needed)
-        store(scratch.winner_votes, vector, where_equal(chosen, winner, votes, next_votes))
-        store(scratch.runner_up_votes, vector, where_equal(chosen, winner, capped, votes))
+        needed = select(may_grow, next_votes + next_votes, next_votes)
+        store(scratch.winner_votes, vector, select(grows, next_votes, votes))
+        store(scratch.runner_up_votes, vector, select(grows | (needed > votes), votes, needed))
 
 
 @kernel
@@ -263,7 +280,7 @@ def apply_labels(
     links: Adjacency, state: PropagationState, nodes: Indices, rule: Rule, scratch: VoteScratch
 ) -> None:
     """Give these nodes their new labels, which differ from their old ones."""
-    if rule.phase != SETTLE:
+    if rule.phase == GROW:
         _move_volumes(links, state, nodes)
     if rule.keeps_margins:
         for position in range(nodes.size):
@@ -309,10 +326,10 @@ def _lower_margins(links: Adjacency, state: PropagationState, node: Any, edges: 
 
 @kernel
 def is_equilibrium(
-    links: Adjacency, state_memory: StateMemory, vote_memory: VoteMemory, worker: int
+    links: Adjacency, state: PropagationState, scratches: VoteScratch, worker: int
 ) -> bool:
     """Tell whether every node has one of its top labels."""
-    state, scratch, count = state_of(state_memory), scratch_of(vote_memory, worker), 0
+    scratch, count = scratch_of(scratches, worker), 0
     for word in range(state.unsettled.size):
         bits = state.unsettled[word]
         while bits:

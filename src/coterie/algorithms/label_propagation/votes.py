@@ -2,27 +2,38 @@
 
 The labels with the most votes are the node's top labels. Nodes of about the same low degree are
 counted together, one in each lane of a vector, by comparing all pairs of their neighbours' labels.
-That has no branch to mispredict. Other nodes use a hash table, with the very same outcome.
+That has no branch to mispredict. Other nodes use a tally, with the same outcome.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.core.adjacency import Adjacency
+from coterie.algorithms.label_propagation.ties import (
+    KEEPS_LABEL,
+    keyed_hash,
+    tie_rank,
+    tie_threshold,
+)
+from coterie.core.adjacency import Adjacency, weight_of
+from coterie.engine.gather import Block
+from coterie.engine.tally import (
+    Tallies,
+    new_tallies,
+    open_tally,
+    take,
+    take_own,
+    tallies_of,
+    tally_rows,
+)
 from coterie.runtime.arrays import Indices, Numbers
 from coterie.runtime.intrinsics import prefetch
 from coterie.runtime.jit import compilable, inlined, kernel
-from coterie.runtime.simd import LANES, broadcast, load, store
-from coterie.runtime.simd_select import add_where_equal, keyed_hash, where_equal, where_greater
+from coterie.runtime.simd import LANES, broadcast, lane_numbers, lane_sum, load, load_from, store
+from coterie.runtime.simd_generic import as_float, select
 
-# The bits of a rule for ties. A node keeps its label if that is a top label, and it takes the
-# highest top label in place of a random one.
-KEEPS_LABEL, TAKES_HIGHEST = 1, 2
 # `count_votes` takes at most this many nodes at a time.
 BLOCK_SIZE = 2048
-# A label ties with the best at this share of its votes, since the rest may be rounding.
-_TIE_RATIO = 1 - 1e-12
 # In lanes, a node's row is padded to the first of these lengths that holds it.
 _WIDTHS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48], np.uint32)
 _MAX_WIDTH, _CLASS_COUNT = int(_WIDTHS[-1]), len(_WIDTHS) + 1
@@ -30,25 +41,17 @@ _MAX_PADDING = int(np.diff(_WIDTHS).max()) - 1
 _CLASS_OF_DEGREE = _WIDTHS.searchsorted(np.arange(_MAX_WIDTH + 2)).astype(np.uint8)
 # A hub whose own label has more than this many times all other votes needs no tally.
 _CLEAR_LEAD = 2
-# The compiler turns arithmetic on a truth value into a branch, but not a look-up in these tables.
-_ONE_IF = np.array([0, 1], np.uint8)
-_ALL_BITS_IF = np.array([0, 2**32 - 1], np.uint32)
 # Shorter rows than this lie too close together to be worth prefetching.
 _MIN_PREFETCHED_WIDTH = 5
 # Beyond this many edges, the processor sees for itself that a row is being read.
 _MAX_PREFETCHED_EDGES = 128
-# A hash table has at least this many slots for each label, and as many more as fit in the cache,
-# because each collision costs a mispredicted branch.
-_MIN_SLOTS_PER_LABEL, _MAX_SLOTS_PER_LABEL, _CACHED_SLOTS = 2, 16, 4096
-
-
-# A row of indices and one of weights for each worker, which `scratch_of` cuts up, and the lengths
-# of a block and of a node's row. Python hands a plain tuple to a kernel quicker than a named one.
-type VoteMemory = tuple[Indices, Numbers, int, int]
 
 
 class VoteScratch(NamedTuple):
-    """One worker's arrays. The first five hold the outcome of `count_votes`."""
+    """Arrays for counting votes: a row for each worker, or one worker's rows.
+
+    The first five hold the outcome of `count_votes`.
+    """
 
     # The nodes, in a new order that the next four arrays share.
     nodes: Indices
@@ -58,29 +61,42 @@ class VoteScratch(NamedTuple):
     winner_votes: Numbers
     # For a hub whose own label is far ahead, these are the votes of all other labels together.
     runner_up_votes: Numbers
-    # Two more arrays of that length, for the caller.
-    spare: tuple[Indices, Indices]
+    # One more array of that length, for the caller.
+    spare: Indices
     # Where the nodes of each width end in `nodes`.
     class_ends: Indices
+    # The offsets of a `Block` of one row.
+    row_offsets: Indices
     # The neighbours' labels and the edges' weights, of one node or of one node in each lane.
     row_labels: Indices
     row_weights: Numbers
-    # The hash table. Its votes are all zero between nodes.
-    slot_labels: Indices
-    slot_votes: Numbers
+    tallies: Tallies
 
 
 @compilable
-def new_vote_memory(worker_count: int, links: Adjacency) -> VoteMemory:
-    """Return the workers' memory, whose size follows the largest degree."""
-    degree = _max_degree(links.offsets)
-    slots = max(degree * _MIN_SLOTS_PER_LABEL, min(degree * _MAX_SLOTS_PER_LABEL, _CACHED_SLOTS))
-    block_length = min(len(links.offsets), BLOCK_SIZE) + LANES
-    # A hub needs its labels and their slots. Lanes need the padded width and three more vectors.
-    row_length = max(2 * degree + 1, LANES * (min(degree, _MAX_WIDTH) * 5 // 4 + 4))
-    shape = worker_count, 5 * block_length + row_length + slots + _CLASS_COUNT
-    weights = np.zeros(shape, links.weights.dtype)
-    return np.empty(shape, np.uint32), weights, block_length, row_length
+def new_vote_scratch(workers: int, links: Adjacency) -> VoteScratch:
+    """Return arrays for each worker, whose size follows the largest degree."""
+    degree, node_count = _max_degree(links.offsets), len(links.offsets) - 1
+    # Each row ends with padding, which keeps two workers out of each other's cache lines.
+    block = workers, min(node_count, BLOCK_SIZE) + 2 * LANES
+    # Lanes need the padded width and two more vectors.
+    width = min(degree + _MAX_PADDING, _MAX_WIDTH)
+    row = workers, max(degree, LANES * (width + 2)) + LANES
+    # On a large graph, a slot for each label is only worth its memory where there are hubs.
+    has_direct_slots = degree > _MAX_WIDTH or node_count < BLOCK_SIZE
+    return VoteScratch(
+        np.empty(block, np.uint32),
+        np.empty(block, np.uint32),
+        np.empty(block, np.uint32),
+        np.zeros(block, links.weights.dtype),
+        np.zeros(block, links.weights.dtype),
+        np.empty(block, np.uint32),
+        np.empty((workers, _CLASS_COUNT + LANES), np.uint32),
+        np.empty((workers, 2 + LANES), np.uint32),
+        np.empty(row, np.uint32),
+        np.zeros(row, links.weights.dtype),
+        new_tallies(workers, links.weights, node_count if has_direct_slots else 0, degree),
+    )
 
 
 @kernel
@@ -92,24 +108,20 @@ def _max_degree(offsets: Indices) -> int:
 
 
 @inlined
-def scratch_of(memory: VoteMemory, worker: int) -> VoteScratch:
-    """Return one worker's arrays."""
-    all_indices, all_weights, block, row_length = memory
-    indices, weights = all_indices[worker], all_weights[worker]
-    rows = 5 * block + _CLASS_COUNT
-    slots = rows + row_length
+def scratch_of(scratch: VoteScratch, worker: int) -> VoteScratch:
+    """Return one worker's rows."""
     return VoteScratch(
-        indices[:block],
-        indices[block : 2 * block],
-        indices[2 * block : 3 * block],
-        weights[block : 2 * block],
-        weights[2 * block : 3 * block],
-        (indices[3 * block : 4 * block], indices[4 * block : 5 * block]),
-        indices[5 * block : rows],
-        indices[rows:slots],
-        weights[rows:slots],
-        indices[slots:],
-        weights[slots:],
+        scratch.nodes[worker],
+        scratch.winners[worker],
+        scratch.runners_up[worker],
+        scratch.winner_votes[worker],
+        scratch.runner_up_votes[worker],
+        scratch.spare[worker],
+        scratch.class_ends[worker],
+        scratch.row_offsets[worker],
+        scratch.row_labels[worker],
+        scratch.row_weights[worker],
+        tallies_of(scratch.tallies, worker),
     )
 
 
@@ -120,7 +132,7 @@ def count_votes(
     """Count the votes of up to `BLOCK_SIZE` nodes with edges, and return their degrees' sum."""
     if nodes.size == 1:  # as in an asynchronous sweep, where sorting would cost the most
         scratch.nodes[0] = node = nodes[0]
-        _count_in_table(links, labels, 0, ties, stream, scratch)
+        _count_in_tally(links, labels, 0, ties, stream, scratch)
         return int(np.int64(links.offsets[node + 1] - links.offsets[node]))
     edge_count, first = _sort_by_width(links, nodes, scratch), 0
     for width_class in range(_CLASS_COUNT):
@@ -128,18 +140,15 @@ def count_votes(
         if width_class < _WIDTHS.size:
             width = int(np.int64(_WIDTHS[width_class]))
             # Lanes take the same time however few of them are used.
-            while end - first > width // 8:
-                count = min(end - first, LANES)
-                if width >= _MIN_PREFETCHED_WIDTH:
-                    for node in scratch.nodes[first + count : min(first + count + LANES, end)]:
-                        prefetch_edges(links, node, width + 4)
-                _count_in_lanes(links, labels, first, count, width, ties, stream, scratch)
-                first += count
+            while end - first > 1 + width // 4:
+                _gather_lanes(links, labels, scratch.nodes[first:end], width, scratch)
+                _count_in_lanes(links, first, width, ties, stream, scratch)
+                first = min(first + LANES, end)
         for position in range(first, end):
             node = scratch.nodes[min(position + 2, nodes.size - 1)]
             degree = np.int64(links.offsets[node + 1] - links.offsets[node])
             prefetch_edges(links, node, min(degree + 4, _MAX_PREFETCHED_EDGES))
-            _count_in_table(links, labels, position, ties, stream, scratch)
+            _count_in_tally(links, labels, position, ties, stream, scratch)
         first = end
     return edge_count
 
@@ -150,9 +159,10 @@ def _sort_by_width(links: Adjacency, nodes: Indices, scratch: VoteScratch) -> in
     ends, classes = scratch.class_ends, scratch.winners
     ends[:] = edge_count = 0
     for position in range(nodes.size):
-        stop = links.offsets[nodes[position] + 1]
-        degree = np.uint32(stop - links.offsets[nodes[position]])
-        # The last rows use the table, since their padding could pass the end of the edges.
+        start, stop = links.offsets[nodes[position]], links.offsets[nodes[position] + 1]
+        degree = np.uint32(stop - start)
+        prefetch(links.neighbours, start)
+        # The last rows use the tally, since their padding could pass the end of the edges.
         is_last = stop + _MAX_PADDING > links.neighbours.size
         classes[position] = _CLASS_OF_DEGREE[
             np.uint32(min(degree + is_last * _MAX_WIDTH, _MAX_WIDTH + 1))
@@ -181,67 +191,75 @@ def prefetch_edges(links: Adjacency, node: Any, count: Any) -> None:
 
 
 @inlined
-def _count_in_lanes(
-    links: Adjacency,
-    labels: Indices,
-    first: int,
-    count: int,
-    width: int,
-    ties: int,
-    stream: int,
-    scratch: VoteScratch,
+def _gather_lanes(
+    links: Adjacency, labels: Indices, nodes: Indices, width: int, scratch: VoteScratch
 ) -> None:
-    """Count the votes of `count` nodes from position `first` on. The other lanes hold rubbish."""
+    """Copy the rows of the first `LANES` nodes into a vector for each column.
+
+    A short row is padded with the edges that follow it. After the columns come a vector of the
+    nodes' own labels and one of their degrees.
+    """
     row_labels, row_weights = scratch.row_labels, scratch.row_weights
-    own_labels, lengths = row_labels[width * LANES :], row_labels[(width + 1) * LANES :]
-    starts, nodes = row_labels[(width + 2) * LANES :], scratch.nodes[first:]
+    own_labels, degrees = row_labels[width * LANES :], row_labels[(width + 1) * LANES :]
+    count = min(nodes.size, LANES)
     for lane in range(count):
+        if width >= _MIN_PREFETCHED_WIDTH and lane + LANES < nodes.size:
+            prefetch_edges(links, nodes[lane + LANES], width + 4)
         node = nodes[lane]
-        own_labels[lane], starts[lane] = labels[node], links.offsets[node]
-        lengths[lane] = links.offsets[node + 1] - links.offsets[node]
+        start = links.offsets[node]
+        own_labels[lane], degrees[lane] = labels[node], links.offsets[node + 1] - start
+        for column in range(width):
+            cell, edge = np.uint64(column * LANES + lane), np.uint64(start + column)
+            row_labels[cell] = links.neighbours[edge]
+            if links.weight_step:
+                row_weights[cell] = links.weights[edge]
+    # Loading the labels in a loop of their own lets the cache misses overlap.
     for column in range(width):
-        cells, neighbours = row_labels[column * LANES :], links.neighbours[column:]
+        cells = row_labels[column * LANES :]
         for lane in range(count):
-            cells[lane] = labels[neighbours[starts[lane]]]
-        if links.weight_step:
-            weight_cells, edge_weights = row_weights[column * LANES :], links.weights[column:]
-            for lane in range(count):
-                weight_cells[lane] = edge_weights[starts[lane]]
-    # A short row is padded with the edges that follow it, but without their weights.
+            cells[lane] = labels[cells[lane]]
+
+
+@inlined
+def _count_in_lanes(
+    links: Adjacency, first: int, width: int, ties: int, stream: int, scratch: VoteScratch
+) -> None:
+    """Count the gathered votes of the nodes from position `first` on. Unused lanes hold garbage."""
+    row_labels, row_weights = scratch.row_labels, scratch.row_weights
     own, degrees = load(row_labels, width), load(row_labels, width + 1)
-    none = own_votes = top_votes = broadcast(_zero_of(row_weights))
+    zero = own_votes = top_votes = broadcast(_zero_of(row_weights))
+    # The padding gets no weight.
     for column in range(width):
         weights = load(row_weights, column) if links.weight_step else broadcast(links.weights[0])
-        columns = broadcast(np.uint32(column))
-        store(row_weights, column, where_greater(degrees, columns, weights, none))
+        store(row_weights, column, select(degrees > column, weights, zero))
 
     # A label's first column gets all its votes, and later ones fewer.
     for column in range(width):
         label, votes = load(row_labels, column), load(row_weights, column)
-        own_votes = add_where_equal(label, own, own_votes, votes)
+        own_votes += select(label == own, votes, zero)
         for later in range(column + 1, width):
-            votes = add_where_equal(label, load(row_labels, later), votes, load(row_weights, later))
+            votes += select(label == load(row_labels, later), load(row_weights, later), zero)
         store(row_weights, column, votes)
-        top_votes = where_greater(votes, top_votes, votes, top_votes)
-    threshold = _tie_threshold(top_votes, row_weights[0])
+        top_votes = select(votes > top_votes, votes, top_votes)
+    threshold = tie_threshold(top_votes, row_weights[0])
 
-    keys = keyed_hash(load(scratch.nodes[first:], 0), broadcast(np.uint32(stream)))
+    keys = keyed_hash(load_from(scratch.nodes, first), broadcast(np.uint32(stream)))
     winner, best = own, broadcast(np.uint32(0))
     for column in range(width):
         label, votes = load(row_labels, column), load(row_weights, column)
-        rank = label if ties & TAKES_HIGHEST else keyed_hash(label, keys)
-        winner = where_greater(threshold, votes, winner, where_greater(best, rank, winner, label))
-        best = where_greater(threshold, votes, best, where_greater(best, rank, best, rank))
+        rank = tie_rank(label, ties, keys)
+        loses = (threshold > votes) | (best > rank)
+        winner, best = select(loses, winner, label), select(loses, best, rank)
     if ties & KEEPS_LABEL:
-        winner = where_greater(threshold, own_votes, winner, own)
+        winner = select(threshold > own_votes, winner, own)
 
-    own_votes = where_greater(own_votes, threshold, threshold, own_votes)
-    runner_up, runner_up_votes = own, where_equal(own, winner, none, own_votes)
+    own_votes = select(own_votes > threshold, threshold, own_votes)
+    runner_up, runner_up_votes = own, select(own == winner, zero, own_votes)
     for column in range(width):
         label, votes = load(row_labels, column), load(row_weights, column)
-        votes = where_equal(label, winner, none, where_greater(votes, threshold, threshold, votes))
-        runner_up = where_greater(votes, runner_up_votes, label, runner_up)
-        runner_up_votes = where_greater(votes, runner_up_votes, votes, runner_up_votes)
+        votes = select(label == winner, zero, select(votes > threshold, threshold, votes))
+        runner_up = select(votes > runner_up_votes, label, runner_up)
+        runner_up_votes = select(votes > runner_up_votes, votes, runner_up_votes)
     store(scratch.winners[first:], 0, winner)
     store(scratch.runners_up[first:], 0, runner_up)
     store(scratch.winner_votes[first:], 0, threshold)
@@ -249,7 +267,7 @@ def _count_in_lanes(
 
 
 @inlined
-def _count_in_table(
+def _count_in_tally(
     links: Adjacency, labels: Indices, position: int, ties: int, stream: int, scratch: VoteScratch
 ) -> None:
     """Count the votes of the node at this position."""
@@ -259,30 +277,32 @@ def _count_in_table(
     # Loading the labels in a loop of their own lets the cache misses overlap.
     for column in range(degree):
         listed[column] = labels[links.neighbours[start + column]]
-    own_votes, other_votes = _own_votes(links, start, listed[:degree], own)
-    if degree > _MAX_WIDTH and own_votes > _CLEAR_LEAD * other_votes:
-        _set_outcome(scratch, position, own, own, own_votes, other_votes)
-        return
+    weights = links.weights[np.int64(start) * links.weight_step :]
+    row = Block(scratch.row_offsets, listed, weights, links.weight_step)
+    row.offsets[0], row.offsets[1] = 0, degree
+    if degree > _MAX_WIDTH:
+        own_votes, other_votes = _own_and_other_votes(row, own)
+        if own_votes > _CLEAR_LEAD * other_votes:
+            _set_outcome(scratch, position, own, own, own_votes, other_votes)
+            return
 
-    threshold = _tie_threshold(_tally(links, start, degree, scratch), links.weights[0])
-    has_top_label = own_votes >= threshold
-    runner_up, runner_up_votes = own, own_votes * np.uint32(not has_top_label)
-    tie_count, slots = np.uint64(0), listed[degree:]
-    next_slot = slots[0]
-    for column in range(degree):
-        slot, next_slot = next_slot, slots[column + np.uint64(1)]
-        votes, scratch.slot_votes[slot] = scratch.slot_votes[slot], 0
+    label_count, own_total, top_votes = _tally(row, own, labels.size, scratch)
+    threshold = tie_threshold(top_votes, weights[0])
+    has_top_label = own_total >= threshold
+    runner_up, runner_up_votes = own, select(has_top_label, _zero_of(weights), own_total)
+    tie_count = np.uint64(0)
+    for entry in range(label_count):
+        votes = scratch.row_weights[entry]
         if votes > runner_up_votes:
-            label = scratch.slot_labels[slot]
             if votes < threshold:
-                runner_up, runner_up_votes = label, votes
-            elif label != own:
-                listed[tie_count], tie_count = label, tie_count + np.uint64(1)
+                runner_up, runner_up_votes = listed[entry], votes
+            else:
+                listed[tie_count], tie_count = listed[entry], tie_count + np.uint64(1)
 
     key = keyed_hash(node, np.uint32(stream))
-    winner, best = own, _rank(own, ties, key) if has_top_label else np.uint32(0)
+    winner, best = own, tie_rank(own, ties, key) if has_top_label else np.uint32(0)
     for label in listed[: 0 if has_top_label and ties & KEEPS_LABEL else np.int64(tie_count)]:
-        rank = _rank(label, ties, key)
+        rank = tie_rank(label, ties, key)
         winner, best = winner if best > rank else label, max(best, rank)
     if tie_count + has_top_label > 1:
         is_own = has_top_label and winner != own
@@ -292,62 +312,57 @@ def _count_in_table(
 
 
 @inlined
-def _own_votes(links: Adjacency, start: Any, row_labels: Indices, own: Any) -> tuple[Any, Any]:
-    """Return the votes for a node's own label, and for all others."""
-    if not links.weight_step:
+def _own_and_other_votes(row: Block, own: Any) -> tuple[float, float]:
+    """Return the votes for a node's own label, and for all others. The row must fill a vector."""
+    degree = int(np.int64(row.offsets[1]))
+    if not row.weight_step:
         count = np.uint32(0)
-        for column in range(row_labels.size):
-            count = np.uint32(count + (row_labels[column] == own))
-        return links.weights[0] * count, links.weights[0] * np.uint32(row_labels.size - count)
-    own_votes = other_votes = _zero_of(links.weights)
-    for column in range(np.uint64(row_labels.size)):
-        weight = links.weights[start + column]
-        own_weight = weight * _ONE_IF[np.uint32(row_labels[column] == own)]
-        own_votes, other_votes = own_votes + own_weight, other_votes + (weight - own_weight)
-    return own_votes, other_votes
+        for column in range(degree):
+            count = np.uint32(count + (row.labels[column] == own))
+        return float(row.weights[0]) * count, float(row.weights[0]) * (degree - count)
+    zero = own_votes = other_votes = broadcast(0.0)
+    for column in range(0, degree, LANES):
+        # The last vector ends with the row, and leaves out the lanes that the one before it had.
+        first = min(column, degree - LANES)
+        weights = as_float(load_from(row.weights, first))
+        weights = select(lane_numbers() + 1 > column - first, weights, zero)
+        own_weights = select(load_from(row.labels, first) == own, weights, zero)
+        own_votes, other_votes = own_votes + own_weights, other_votes + (weights - own_weights)
+    return lane_sum(own_votes), lane_sum(other_votes)
 
 
 @inlined
-def _tally(links: Adjacency, start: Any, degree: Any, scratch: VoteScratch) -> Any:
-    """Add a row's weights to the hash table, and return the most votes that a label has."""
-    listed, slots = scratch.row_labels, scratch.row_labels[degree:]
-    labels, votes = scratch.slot_labels, scratch.slot_votes
-    slot_count = np.uint32(min(np.uint64(labels.size), degree * np.uint64(_MAX_SLOTS_PER_LABEL)))
-    for column in range(degree):
-        bits = np.uint32(listed[column] * np.uint32(0x9E3779B1))
-        slots[column] = np.uint64(bits) * np.uint64(slot_count) >> np.uint64(32)
-    max_votes, weight, next_slot = _zero_of(votes), links.weights[0], slots[0]
-    for column in range(degree):
+def _tally(row: Block, own: Any, node_count: int, scratch: VoteScratch) -> tuple[int, Any, Any]:
+    """List the labels and their votes in the scratch's `row_labels` and `row_weights`.
+
+    Return the list's length, the votes for `own`, and the most votes that any label has. In the
+    list, `own` and any repeats of a label have no votes.
+    """
+    tallies, degree, totals = scratch.tallies, row.offsets[1], scratch.tallies.weight
+    if node_count > tallies.direct_labels:
+        hash_bits, own_slot = open_tally(tallies, degree, own)
+        count = tally_rows(tallies, hash_bits, 0, row, node_count - 1, 0, 1)
+        top_votes = own_votes = row.weights.dtype.type(take_own(tallies, own_slot))
+        for entry in range(count):
+            scratch.row_labels[entry], votes = take(tallies, tallies.seen_slots[entry])
+            scratch.row_weights[entry], top_votes = votes, max(top_votes, votes)
+        return count, own_votes, top_votes
+
+    # Each label is its own slot, so the row can serve as the list. Keeping another list would make
+    # each addition wait for the one before it.
+    next_label = row.labels[0]
+    for entry in range(degree):
         # Some processors hold a load back until the addresses of all earlier stores are known, so
-        # each slot is read ahead of the last one's stores.
-        label, slot, next_slot = listed[column], next_slot, slots[column + np.uint64(1)]
-        while _is_taken(labels[slot], votes[slot], label):
-            slots[column] = slot = np.uint32(slot + 1 if slot + 1 < slot_count else 0)
-        total = votes[slot] + (links.weights[start + column] if links.weight_step else weight)
-        labels[slot], votes[slot] = label, total
-        max_votes = max(max_votes, votes[slot])
-    return max_votes
-
-
-@inlined
-def _is_taken(slot_label: Any, votes: Any, label: Any) -> bool:
-    """Tell whether a slot has votes for another label."""
-    # The table lookup makes one branch of two tests, of which neither is predictable alone.
-    return bool(np.uint32(slot_label ^ label) & _ALL_BITS_IF[np.uint32(votes != 0)])
-
-
-@inlined
-def _rank(label: Any, ties: int, key: Any) -> Any:
-    """Return a number by which a label wins a tie if it is the highest."""
-    return label if ties & TAKES_HIGHEST else keyed_hash(label, key)
-
-
-@inlined
-def _tie_threshold(top_votes: Any, sample: Any) -> Any:
-    """Return the fewest votes that tie with the most, for weights of the type of `sample`."""
-    if isinstance(sample, float):
-        return top_votes * _TIE_RATIO
-    return top_votes
+        # each label is read ahead of the last one's store.
+        label, next_label = next_label, row.labels[np.uint32(entry + 1)]
+        totals[label] += weight_of(row, entry)
+    top_votes = own_votes = totals[own]
+    totals[own], next_label = 0, row.labels[0]
+    for entry in range(degree):
+        label, next_label = next_label, row.labels[np.uint32(entry + 1)]
+        votes, totals[label] = totals[label], 0
+        scratch.row_weights[entry], top_votes = votes, max(top_votes, votes)
+    return int(np.int64(degree)), own_votes, top_votes
 
 
 @inlined
