@@ -7,7 +7,18 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks import cluster, doors, embeddings, files, judging, methods, pipelines, span, survey, tiny
+from benchmarks import (
+    cluster,
+    doors,
+    embeddings,
+    files,
+    judging,
+    methods,
+    pipelines,
+    span,
+    survey,
+    tiny,
+)
 from benchmarks.baseline import FIRST_RELEASE
 from benchmarks.peers import PEERS
 

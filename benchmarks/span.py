@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """The seconds of one thread, of endlessly many, and of `CORES`; and what the last is made of."""
+    """The seconds on one core, on endlessly many and on `CORES`, and those that are serial."""
 
     work: float
     span: float

@@ -22,13 +22,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coterie as co
+from coterie.engine import tally
 from coterie.engine.aggregate import aggregate
 from coterie.engine.move import StoppingRule, form_groups, move_nodes
 from coterie.engine.objectives.masses import MassObjective, finest_level
 from coterie.engine.order import visiting_order
+from coterie.engine.propose import new_workspace
 from coterie.engine.split import connected_parts
 from coterie.runtime.arrays import identity
 from coterie.runtime.grouping import renumber
+from coterie.runtime.jit import kernel
+from coterie.runtime.simd import LANES, load, store
+from coterie.runtime.simd_generic import log
 from coterie.runtime.threads import Team
 
 TEAM = Team(1)
@@ -125,3 +130,54 @@ def test_parts_are_the_components_of_each_community(labelled):
     whole = nx.Graph(graph.to_scipy() + graph.to_scipy().T)
     components = (nx.connected_components(whole.subgraph(found)) for found in sets_of(labels))
     assert sets_of(parts) == groups(part for found in components for part in found)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_hashed_tallies_give_the_results_of_direct_ones(directed, monkeypatch):
+    edges = planted(8000, 60_000)
+    edges[:6000, 1] = np.arange(6000) % 3  # hubs, whose rows need larger tables
+    weights = np.random.default_rng(0).integers(1, 9, len(edges)) / 3
+    graph = co.as_graph(np.column_stack([edges, weights]), directed=directed)
+    expected = co.leiden(graph)
+    monkeypatch.setattr(tally, "MAX_DIRECT_BYTES", 0)
+    assert co.leiden(graph) == expected
+
+
+@pytest.mark.parametrize("kind", ["plain", "weighted", "directed", "signed"])
+def test_nodes_decide_alike_in_lanes_and_one_by_one(kind):
+    """Loads, here without any limit on them, make every node decide on its own."""
+    random, edges = np.random.default_rng(0), planted(3000, 6000)
+    if kind != "plain":
+        signs = np.where(random.random(len(edges)) < 0.2 * (kind == "signed"), -1, 1)
+        edges = np.column_stack([edges, signs * random.lognormal(size=len(edges))])
+    graph = co.as_graph(edges, directed=kind == "directed", signed=kind == "signed")
+    level, count = finest_level(graph, "modularity"), graph.n_nodes
+    loaded = level._replace(loads=np.ones(count, np.int64), max_size=count)
+    in_lanes, one_by_one = identity(count), identity(count)
+    gain = move(level, in_lanes, 1.0, np.ones(count, bool), 3)
+    assert 0 < gain == move(loaded, one_by_one, 1.0, np.ones(count, bool), 3)
+    assert np.array_equal(in_lanes, one_by_one)
+
+
+def test_a_threads_memory_follows_the_degree_and_not_the_node_count():
+    level = finest_level(co.as_graph(planted(3000, 6000)), "modularity")
+    block, tallies, *buffers = new_workspace(1, level, 10**8, 100)
+    assert sum(array.nbytes for array in (*block[:3], *tallies[1:], *buffers)) < 50_000
+
+
+@kernel
+def take_logs(numbers, by_vector, by_scalar):
+    for position in range(numbers.size // LANES):
+        store(by_vector, position, log(load(numbers, position)))
+    for position in range(numbers.size):
+        by_scalar[position] = log(numbers[position])
+
+
+def test_the_logarithm_of_vectors_and_scalars_is_right_to_the_last_digits():
+    random = np.random.default_rng(0)
+    numbers = np.concatenate([10 ** random.uniform(-300, 300, 800), random.uniform(0.5, 2, 800)])
+    numbers[:3] = 1, np.sqrt(0.5), np.sqrt(2)
+    by_vector, by_scalar = np.empty((2, len(numbers)))
+    take_logs(numbers, by_vector, by_scalar)
+    assert np.array_equal(by_vector, by_scalar)
+    np.testing.assert_allclose(by_vector, np.log(numbers), rtol=1e-15)

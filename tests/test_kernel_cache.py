@@ -10,20 +10,25 @@ import pytest
 from processes import python
 
 import coterie as co
+from coterie.runtime.jit import CALLS_BEFORE_COMPILING
 
 pytestmark = pytest.mark.process
 
 # The runtime alone, which starts sooner than the whole package, with two small kernels. The first
-# depends on a function, a constant, a named tuple and an intrinsic in other files.
+# depends on a function, a constant, a named tuple, its method and an intrinsic in other files.
 FILES = {
     "__init__.py": "",
     "shapes.py": """
 from typing import NamedTuple
-from coterie.runtime.jit import inlined
+from coterie.runtime.jit import inlined, with_methods
 SCALE = 10
+@with_methods
 class Pair(NamedTuple):
     first: int
     second: int
+    @inlined
+    def extra(self):
+        return 0
 @inlined
 def weighted(pair):
     "The docstring."
@@ -36,7 +41,7 @@ from coterie.runtime.jit import kernel
 from coterie.shapes import Pair, weighted
 @kernel
 def dependent(pair):
-    return weighted(pair) + 100 * bit_count(7)
+    return weighted(pair) + 100 * bit_count(7) + pair.extra()
 @kernel
 def unrelated():
     return 5
@@ -83,10 +88,32 @@ def test_only_the_kernels_that_depend_on_an_edit_compile_again(package):
         (shapes, "+ pair.second", "- pair.second", 318),
         (shapes, "first: int\n    second", "second: int\n    first", 339),
         (intrinsics, "builder.ctpop(arguments[0])", "arguments[0]", 739),
+        (shapes, "return 0", "return 1", 740),
     ]:
         edit(path, old, new)
         assert run(package) == (value, ["dependent"])
     assert len(list(package.parents[1].rglob("*.nbc"))) == 2
+
+
+def test_a_hot_function_is_compiled_once_and_then_from_its_first_call(package):
+    (package / "probe.py").write_text("""
+import numpy as np
+from coterie.runtime.jit import CALLS_BEFORE_COMPILING, compiled_when_hot, kernel
+from coterie.runtime.threads import one_thread
+@kernel
+def fill(_counters, _worker, out):
+    out[0] = 7
+@compiled_when_hot
+def allocating():
+    out = np.zeros(1)
+    one_thread().run(0, fill, out)
+    return out[0]
+kinds = [type(allocating()) for _ in range(CALLS_BEFORE_COMPILING + 1)]
+print(kinds.count(float))  # only compiled code returns Python's own floats
+print("fill" * len(fill.signatures))
+""")
+    assert run(package) == (1, ["fill"])
+    assert run(package) == (CALLS_BEFORE_COMPILING + 1, [])
 
 
 def test_damaged_entries_are_replaced_and_bounds_checks_have_their_own(package):

@@ -128,8 +128,8 @@ def _propose(
     proposals.node[: len(nodes)] = nodes
     workspace = new_workspace(1, level, node_count, max_degree)
     end = _propose_all(level, assignment, workspace, proposals, activated)
-    node, target, current_weight, target_weight = (column[:end] for column in proposals)
-    return Moves(node, target, target_weight - current_weight), on_boundary[nodes]
+    weight_gained = proposals.target_weight[:end] - proposals.current_weight[:end]
+    return Moves(proposals.node[:end], proposals.target[:end], weight_gained), on_boundary[nodes]
 
 
 @kernel

@@ -146,8 +146,8 @@ def _sum_internal_weights(links: Adjacency, first: int, labels: Indices, weights
 def component_roots(cluster: Cluster, shards: Shards, labels: Indices) -> Indices:
     """Return for each node the lowest node that it reaches by edges inside its community.
 
-    The engine's `connected_parts` builds one forest in shared memory. Here each shard builds a forest
-    from its own edges, and the client joins them.
+    The engine's `connected_parts` builds one forest in shared memory. Here each shard builds a
+    forest from its own edges, and the client joins them.
     """
     root, sent = identity(len(labels)), [cluster.put(labels)] * len(shards.futures)
     for nodes, roots in cluster.each_result(cluster.map(_spanning_forest, shards.futures, sent)):

@@ -65,7 +65,9 @@ class ClusterSteps(Steps):
         self, level: ShardedLevel, order: Order, objective: MassObjective, sweeps: int
     ) -> Indices:
         if level.is_small:
-            return np.array(self._on_worker(_locally, level, LocalSteps.group, order, objective, sweeps))
+            return np.array(
+                self._on_worker(_locally, level, LocalSteps.group, order, objective, sweeps)
+            )
         count, stop = len(level.mass), StoppingRule(sweeps, 0.0)
         group = identity(count)
         self.move(level, order, objective, stop, group, count, np.ones(count, np.bool_))
@@ -75,7 +77,9 @@ class ClusterSteps(Steps):
         self, level: ShardedLevel, order: Order, objective: MassObjective, community: Indices
     ) -> Indices:
         if level.is_small:
-            return np.array(self._on_worker(_locally, level, LocalSteps.refine, order, objective, community))
+            return np.array(
+                self._on_worker(_locally, level, LocalSteps.refine, order, objective, community)
+            )
         nodes = order.nodes[::-1].copy() if order.hubs_first else order.nodes
         return refine_in_rounds(self._cluster, level, objective.resolution, community, nodes)
 

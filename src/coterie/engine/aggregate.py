@@ -56,7 +56,7 @@ def aggregate_rows(team: Any, level: Level, group: Indices, groups: Groups) -> L
 def _highest(values: Indices) -> int:
     highest = 0
     for value in values:
-        highest = max(highest, np.int64(value))
+        highest = max(highest, int(np.int64(value)))
     return highest
 
 
@@ -81,7 +81,7 @@ def _sum_members(
             for position in range(groups.offsets[coarse_node], groups.offsets[coarse_node + 1]):
                 node = groups.members[position]
                 coarse.mass[coarse_node] += level.mass[node]
-                degree = np.int64(level.stop[node] - level.start[node])
+                degree = int(np.int64(level.stop[node] - level.start[node]))
                 edge_count, max_degree = edge_count + degree, max(max_degree, degree)
             coarse.stop[coarse_node] = bound = min(edge_count, coarse.mass.size)
             max_bound = max(max_bound, bound)

@@ -84,7 +84,7 @@ def _stop_of_kept_rows(level: Level, is_kept: Flags, stop: Indices) -> int:
     work = 0
     for node in range(np.uint32(stop.size)):
         degree = np.uint32(np.uint32(level.stop[node] - level.start[node]) * is_kept[node])
-        stop[node], work = level.start[node] + degree, work + np.int64(degree)
+        stop[node], work = level.start[node] + degree, work + int(np.int64(degree))
     return work
 
 

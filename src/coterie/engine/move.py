@@ -2,37 +2,32 @@
 
 A sweep visits the nodes in batches (see `Order`). Threads decide the moves of a batch against a
 frozen state (see `propose`). The thread that finishes the batch applies them in order, each only if
-it still gains. So the objective never falls, and the result does not depend on the threads.
+it still gains (see `apply`). So the objective never falls, and the result does not depend on the
+threads.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.engine.level import Level, prefetch_node, total_work, weights_to
+from coterie.engine.apply import EARLIER_SWEEPS, JOINED, THIS_SWEEP, Sweeps, apply_moves
+from coterie.engine.level import Level, prefetch_node, total_work
 from coterie.engine.objectives.protocol import Objective
 from coterie.engine.order import Order, batch_of, longest_batch, positions_of
 from coterie.engine.propose import (
     Assignment,
-    Proposals,
     Workspace,
     empty_proposals,
-    may_move,
     new_workspace,
     propose_moves,
     workspace_of,
 )
-from coterie.runtime.arrays import Bytes, Flags, Floats, Indices, Integers, empty_indices, identity
+from coterie.runtime.arrays import Flags, Indices, Integers, empty_indices, identity
 from coterie.runtime.grouping import sum_by
-from coterie.runtime.intrinsics import fetch_add, prefetch, prefetch_to_write
+from coterie.runtime.intrinsics import fetch_add
 from coterie.runtime.jit import compilable, inlined, kernel
 from coterie.runtime.simd_generic import select
 from coterie.runtime.threads import FINISHED, PAST_ANY_END, RELEASED, claim_chunk, wait_until
-
-# Positions in `_Sweeps.gains`.
-_THIS_SWEEP, _EARLIER_SWEEPS = 0, 1
-# The row of `_Sweeps.disturbed` for nodes whose community a neighbour chose to join.
-_JOINED = 2
 
 
 class StoppingRule(NamedTuple):
@@ -40,40 +35,6 @@ class StoppingRule(NamedTuple):
 
     sweeps: int
     gain: float
-
-
-class _Sweeps(NamedTuple):
-    """What the threads share during the sweeps, beside the `Assignment`.
-
-    The last three arrays hold batch stamps. A stamp is the number of a batch within its sweep,
-    counted from 1, and 0 means never. Stamps save work in two ways. First, a sweep visits a node
-    only if, in the previous sweep, a neighbour chose to move in the same batch as the node's own
-    decision or in a later one. Second, a proposal's weights are recounted before it is applied only
-    if both the node and one of its two communities carry the stamp of the current batch. All
-    threads write the same stamp during a batch, so the order of their writes does not matter.
-
-    Attributes:
-        forms_groups: Whether this is `form_groups`. Most nodes move there, so stamping their
-            neighbours would not pay, and `disturbed` and `decided` are empty.
-        moves: Room for the proposals of a batch. Those of a chunk start at its offset in the batch.
-        ends: Where the proposals of each chunk end.
-        gains: The gain of the current sweep, and that of all earlier sweeps together.
-        disturbed: For each node, the stamp of the last batch in which a neighbour chose to move or
-            its own move was rejected. One row serves even sweeps and one odd sweeps. A neighbour
-            that joins the node's community gives it no reason to move, and stamps a third row.
-        decided: For each position in the order, the stamp of the batch in which its node decided.
-            It is 1 if the sweep skipped the node, so that any disturbance counts.
-        changed: For each label, the stamp of the last batch in which it lost or gained a member. A
-            stamp left over from an earlier sweep only causes a needless recount.
-    """
-
-    forms_groups: bool
-    moves: Proposals
-    ends: Indices
-    gains: Floats
-    disturbed: Bytes
-    decided: Bytes
-    changed: Bytes
 
 
 @compilable
@@ -134,7 +95,7 @@ def _sweep(
         within,
         on_boundary,
     )
-    sweeps = _Sweeps(
+    sweeps = Sweeps(
         len(on_boundary) == 0,
         empty_proposals(longest_batch(order)),
         empty_indices(len(order.cuts)),
@@ -145,7 +106,7 @@ def _sweep(
     )
     workspaces = new_workspace(team.threads_for(work), level, count, order.degree_bound)
     team.run(work, _run_sweeps, workspaces, level, order, stop, assignment, sweeps)
-    return float(sweeps.gains[_EARLIER_SWEEPS])
+    return float(sweeps.gains[EARLIER_SWEEPS])
 
 
 @kernel
@@ -157,7 +118,7 @@ def _run_sweeps(
     order: Order,
     stop: StoppingRule,
     assignment: Assignment,
-    sweeps: _Sweeps,
+    sweeps: Sweeps,
 ) -> None:
     """Claim and decide chunks. The last worker to finish a batch applies its moves.
 
@@ -188,7 +149,7 @@ def _run_sweeps(
         if fetch_add(counters, FINISHED, 1) + 1 == sweep * chunk_count + last:
             for decided in range(first, last):
                 offset = np.uint32(positions_of(order, decided, decided + 1)[0] - batch_start)
-                _apply(level, assignment, sweeps, offset, sweeps.ends[decided], sweep, stamp)
+                apply_moves(level, assignment, sweeps, offset, sweeps.ends[decided], sweep, stamp)
             is_done = last == chunk_count and _end_sweep(assignment, sweeps, stop, sweep)
             fetch_add(counters, RELEASED, PAST_ANY_END if is_done else last - first)
 
@@ -197,7 +158,7 @@ def _run_sweeps(
 def _list_pending(
     order: Order,
     assignment: Assignment,
-    sweeps: _Sweeps,
+    sweeps: Sweeps,
     start: Any,
     end: Any,
     offset: np.uint32,
@@ -223,108 +184,23 @@ def _list_pending(
 
 @inlined
 def _stamp_neighbours(
-    level: Level, community: Indices, sweeps: _Sweeps, first: Any, last: Any, row: int, stamp: int
+    level: Level, community: Indices, sweeps: Sweeps, first: Any, last: Any, row: int, stamp: int
 ) -> None:
     """Stamp the neighbours of the nodes that would move as disturbed."""
     for position in range(first, last):
         node, target = sweeps.moves.node[position], sweeps.moves.target[position]
         for edge in range(level.start[node], level.stop[node]):
             neighbour = level.neighbours[edge]
-            chosen_row = select(community[neighbour] == target, _JOINED, row)
+            chosen_row = select(community[neighbour] == target, JOINED, row)
             sweeps.disturbed[np.uint32(chosen_row), neighbour] = stamp
 
 
 @inlined
-def _apply(
-    level: Level,
-    assignment: Assignment,
-    sweeps: _Sweeps,
-    first: Any,
-    last: Any,
-    sweep: int,
-    stamp: int,
-) -> None:
-    """Make each of a chunk's proposed moves that still gains and is still allowed."""
-    community, totals, moves = assignment.community, assignment.totals, sweeps.moves
-    changed, disturbed = sweeps.changed, sweeps.disturbed[sweep & 1]
-    only_lone_nodes = sweeps.forms_groups and sweep == 0
-    # Every line that is written must first leave the other cores' caches, so skip what no one reads.
-    stamps_current = not sweeps.forms_groups
-    stamps_target = stamps_current or only_lone_nodes
-    for position in range(first, last):
-        node, target = moves.node[position], moves.target[position]
-        prefetch_to_write(community, node)
-        totals.prefetch_to_write(target)
-        prefetch(level.mass, node)
-        if stamps_target:
-            prefetch_to_write(changed, target)
-        if only_lone_nodes:
-            prefetch(community, target)
-        elif disturbed.size:
-            prefetch(disturbed, node)
-            prefetch(sweeps.disturbed[_JOINED], node)
-    for position in range(first, last):
-        current = community[moves.node[position]]
-        totals.prefetch_to_write(current)
-        if stamps_current:
-            prefetch_to_write(changed, current)
-
-    total_gain = 0.0
-    for position in range(first, last):
-        node, target = moves.node[position], moves.target[position]
-        current = community[node]
-        if only_lone_nodes:
-            # The target was named after a node, which may since have joined another group.
-            target = community[target]
-            if changed[node] or target == current:
-                continue
-        current_weight, weight = moves.current_weight[position], moves.target_weight[position]
-        if _needs_recount(assignment, sweeps, node, current, target, sweep, stamp):
-            current_weight, weight = weights_to(level, community, node, current, target)
-        departure = totals.departure(node, level.mass[node], current, current_weight)
-        gain = totals.gain(departure, target, weight)
-        if gain > totals.noise(departure, weight) and may_move(level, assignment, node, target):
-            if level.loads.size:
-                assignment.total_load[current] -= level.loads[node]
-                assignment.total_load[target] += level.loads[node]
-            totals.apply(departure, current, target, weight)
-            community[node] = target
-            if stamps_target:
-                changed[target] = stamp
-            if stamps_current:
-                changed[current] = stamp
-            total_gain += gain
-        elif disturbed.size:
-            disturbed[node] = stamp
-    sweeps.gains[_THIS_SWEEP] += total_gain
-
-
-@inlined
-def _needs_recount(
-    assignment: Assignment,
-    sweeps: _Sweeps,
-    node: Any,
-    current: Any,
-    target: Any,
-    sweep: int,
-    stamp: int,
-) -> Any:
-    """Return whether a neighbour may have entered or left either community since the proposal."""
-    if sweeps.forms_groups:
-        return assignment.within.size > 0 and sweeps.changed[target] == stamp
-    has_changed = (sweeps.changed[target] == stamp) | (sweeps.changed[current] == stamp)
-    stamps = sweeps.disturbed
-    is_disturbed = (stamps[sweep & 1, node] == stamp) | (stamps[_JOINED, node] == stamp)
-    # The proposal took the node's reserved label to be empty, which it may not be.
-    return has_changed & is_disturbed | (target >= assignment.community.size)
-
-
-@inlined
-def _end_sweep(assignment: Assignment, sweeps: _Sweeps, stop: StoppingRule, sweep: int) -> bool:
+def _end_sweep(assignment: Assignment, sweeps: Sweeps, stop: StoppingRule, sweep: int) -> bool:
     """Prepare the next sweep, and return whether the stopping rule says to skip it."""
-    gain = sweeps.gains[_THIS_SWEEP]
-    sweeps.gains[_THIS_SWEEP] = 0.0
-    sweeps.gains[_EARLIER_SWEEPS] += gain
+    gain = sweeps.gains[THIS_SWEEP]
+    sweeps.gains[THIS_SWEEP] = 0.0
+    sweeps.gains[EARLIER_SWEEPS] += gain
     disturbed, next_disturbed = sweeps.disturbed[sweep & 1], sweeps.disturbed[1 - (sweep & 1)]
     for node in range(np.uint32(disturbed.size)):
         assignment.on_boundary[node] |= disturbed[node] > 0

@@ -29,6 +29,9 @@ _UNCOARSENING_TOLERANCE = 5e-4
 _SKETCH_TOLERANCE = 2e-2
 # The most sweeps in one call of local moving.
 _MAX_SWEEPS = 100
+# The edges between communities survive every aggregation, so the levels together can take more
+# memory than the graph. A coarse level with more edge ends than this is therefore not kept.
+MAX_KEPT_WORK = 2**24
 
 # What `coarsen` aggregates: whole communities as in Louvain, or refined groups as in Leiden. With
 # high degrees first, groups form around hubs and the levels shrink fast. The other order offers
@@ -117,7 +120,7 @@ def coarsen(
 
     Return the levels that were aggregated, and the partition of the coarsest level.
     """
-    coarsenings = []
+    coarsenings = [_Coarsening(level, order, start.community)][:0]  # Numba needs an item's type
     depth = 0
     while True:
         # The number of levels is unknown, so the bar approaches three quarters geometrically.
@@ -126,12 +129,21 @@ def coarsen(
         if found.count == len(found.community):
             return coarsenings, found
         group, count = _groups(run, level, order, found)
-        coarsenings.append(_Coarsening(level, order, group))
+        _remember(run, coarsenings, _Coarsening(level, order, group))
         level, depth = run.steps.aggregate(level, group, count, None), depth + 1
         order = run.steps.order(level, run.stream ^ depth)
         community = label_groups(group, count, found.community)
         start = Found(community, found.count, np.ones(count, np.bool_), found.gain)
         tolerance = max(tolerance * _TOLERANCE_FACTOR, _COARSEST_TOLERANCE)
+
+
+@compilable
+def _remember(run: Run, coarsenings: list[_Coarsening], new: _Coarsening) -> None:
+    """Keep a level for the way back, or let the level below it skip it if it is huge."""
+    if len(coarsenings) and new.level.work > MAX_KEPT_WORK and run.grouping != COMMUNITIES:
+        level, order, group = coarsenings.pop()
+        new = _Coarsening(level, order, gather(new.group, group))
+    coarsenings.append(new)
 
 
 @compilable
@@ -178,13 +190,13 @@ def sketch(run: Run, level: Any, order: Order, stages: tuple[Stage, ...]) -> Fou
     separate again. The sketch avoids that. Each stage in turn forms small, tight groups, which
     are aggregated, and the V-cycle runs on the graph of the last groups.
     """
-    coarsenings = []
+    coarsenings = [_Coarsening(level, order, order.nodes)][:0]
     for objective, sweeps in stages:
         _report(run.report, 0.0)
         group = run.steps.group(level, order, objective, sweeps)
         count = renumber(group, 2 * len(group))
         if count < len(group):
-            coarsenings.append(_Coarsening(level, order, group))
+            _remember(run, coarsenings, _Coarsening(level, order, group))
             level = run.steps.aggregate(level, group, count, None)
             order = run.steps.order(level, run.stream)
     found = v_cycle(run, level, order, singletons(len(level.mass)), _SKETCH_TOLERANCE)

@@ -20,7 +20,7 @@ _DEGREE_BITS = 4
 # walks through memory in one direction within each bucket.
 _BUCKETS_PER_CLASS = 4
 # The most batches in a sweep. More give fresher decisions, but threads wait for each other after
-# every batch. A batch's number must fit in a byte; see `move`.
+# every batch. A batch's number must fit in a byte; see `apply`.
 _MAX_BATCHES = 32
 # A batch has a fixed cost, so a small level has as few as eight, if they then have this much work.
 _MIN_BATCH_WORK = 128
@@ -55,16 +55,18 @@ def visiting_order(team: Any, level: Level, stream: int) -> Order:
     team.run(node_count // 4, _assign_buckets, level, stream, bucket)
     offsets, nodes = positions_by_label(team, bucket, _bucket_count(min(level.work, node_count)))
 
-    batch_work = max(total_work(level) // _MAX_BATCHES, min(_MIN_BATCH_WORK, total_work(level) // 8), 1)
+    batch_work = max(
+        total_work(level) // _MAX_BATCHES, min(_MIN_BATCH_WORK, total_work(level) // 8), 1
+    )
     chunk_work = min(batch_work, max(batch_work // 8, _MIN_CHUNK_WORK), _MAX_CHUNK_WORK)
     cuts = empty_indices(total_work(level) // chunk_work + 2)
     chunk_count, degree_bound = _cut_into_chunks(offsets, chunk_work, cuts)
-    return Order(nodes, cuts[: chunk_count + 1], degree_bound, np.bool_(False))
+    return Order(nodes, cuts[: chunk_count + 1], degree_bound, False)
 
 
 @inlined
 def batch_of(order: Order, chunk: int) -> tuple[int, int, int]:
-    """Return the number of a chunk's batch, counted from 1, and the range of that batch's chunks."""
+    """Return the number of a chunk's batch, counted from 1, and the batch's range of chunks."""
     chunk_count = order.cuts.size - 1
     size = (chunk_count + _MAX_BATCHES - 1) // _MAX_BATCHES
     batch = chunk // size
@@ -85,7 +87,7 @@ def longest_batch(order: Order) -> int:
     _, _, size = batch_of(order, 0)
     longest = 0
     for chunk in range(size, order.cuts.size):
-        longest = max(longest, np.int64(order.cuts[chunk] - order.cuts[chunk - size]))
+        longest = max(longest, int(np.int64(order.cuts[chunk] - order.cuts[chunk - size])))
     return longest
 
 
@@ -126,7 +128,7 @@ def _cut_into_chunks(offsets: Indices, chunk_work: int, cuts: Indices) -> tuple[
     """Cut the buckets into chunks of about `chunk_work`. Return their count and a degree bound."""
     cuts[0] = chunk_count = position = work = degree_bound = 0
     for bucket in range(offsets.size - 1):
-        degree_class, end = bucket // _BUCKETS_PER_CLASS, np.int64(offsets[bucket + 1])
+        degree_class, end = bucket // _BUCKETS_PER_CLASS, int(np.int64(offsets[bucket + 1]))
         node_work = _lowest_degree_in(degree_class) + WORK_PER_NODE
         while position < end:
             degree_bound = _lowest_degree_in(degree_class + 1)

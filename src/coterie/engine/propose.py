@@ -324,7 +324,7 @@ def _write(
 def _list_candidates(
     level: Level, assignment: Assignment, workspace: Workspace, node: Any, seen_count: int
 ) -> np.uint32:
-    """Empty the tally into the workspace, without labels that the limits forbid. Return the count."""
+    """Move the labels that the limits allow from the tally to the workspace, and count them."""
     tallies, count = workspace.tallies, np.uint32(seen_count)
     for position in range(count):
         label, weight = take(tallies, tallies.seen_slots[position])

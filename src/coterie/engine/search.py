@@ -18,9 +18,9 @@ from coterie.engine.multilevel import (
     FINEST_TOLERANCE,
     GROUPS_AROUND_HUBS,
     GROUPS_AROUND_LEAVES,
-    Stage,
     Plan,
     Run,
+    Stage,
     moved,
     start_from,
     v_cycle,
@@ -106,7 +106,10 @@ class Search:
         """
         community = empty_indices(0) if initial is None else initial
         keeps_count = self._is_local and self.level.min_size > 0
-        is_large, is_compiled = total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE, self._is_compiled
+        is_large, is_compiled = (
+            total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE,
+            self._is_compiled,
+        )
         stages = self._stages(_LARGE_SKETCH if is_large else _SMALL_SKETCH)
         fruitless = count = 0
         iterate = _compiled_leiden if is_compiled else multilevel.leiden_iteration

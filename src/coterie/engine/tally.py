@@ -83,7 +83,7 @@ def open_tally(tallies: Tallies, max_entries: Any, own_label: Any) -> tuple[np.u
     That label's weight is summed like the others, but its slot is never listed as seen.
     """
     min_slots = min(tallies.key.size - _PADDING, _MIN_HASHED_SLOTS) - 1
-    slots = max(_SLOTS_PER_ENTRY * np.int64(max_entries), min_slots)
+    slots = max(_SLOTS_PER_ENTRY * int(np.int64(max_entries)), min_slots)
     hash_bits = np.uint32(64 - leading_zeros(np.uint64(slots)))
     own_slot = _slot_of(tallies, hash_bits, own_label)
     tallies.weight[own_slot] = _mark(tallies.weight[own_slot])

@@ -13,7 +13,7 @@ def usable_cores() -> int:
 
 
 def available_threads() -> int:
-    """Return the default number of threads: the lowest of the cores, the quota and the variables."""
+    """Return the default number of threads: the least of the cores, quota and variables."""
     limits = [usable_cores(), _cores_in_quota()]
     for name in _THREAD_VARIABLES:
         # OpenMP allows a list, such as "4,2", whose first number is for the outermost loop.

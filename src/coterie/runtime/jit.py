@@ -76,10 +76,10 @@ def with_methods[Class: type](named_tuple: Class) -> Class:
     Methods with the same name must have the same number of parameters in every class.
     """
     for name, method in vars(named_tuple).items():
-        if isinstance(method, Dispatcher | FunctionType) and not name.startswith("_"):
-            if name not in _method_names:
-                _method_names.add(name)
-                _register_method(name, method)
+        is_method = isinstance(method, Dispatcher | FunctionType) and not name.startswith("_")
+        if is_method and name not in _method_names:
+            _method_names.add(name)
+            _register_method(name, method)
     return named_tuple
 
 

@@ -1,6 +1,8 @@
-"""How much more memory this process may take."""
+"""How much more memory this process may take, and giving back what it has freed."""
 
+import ctypes
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,3 +50,9 @@ def _text(path: Path) -> str:
         return path.read_text()
     except OSError:
         return ""
+
+
+def release_free_memory() -> None:
+    """Give freed memory back to the system, where the C library would otherwise keep it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

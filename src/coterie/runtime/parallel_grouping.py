@@ -24,7 +24,7 @@ def positions_by_label(team: Any, labels: Indices, label_count: int) -> Groups:
     Each thread first sorts its block of the positions by ranges of labels. If a range has more than
     one label, the ranges are then sorted independently.
     """
-    work, shift = len(labels) // _ITEMS_PER_UNIT_OF_WORK, np.int64(0)
+    work, shift = len(labels) // _ITEMS_PER_UNIT_OF_WORK, 0
     while label_count >> shift > _MAX_RANGES:
         shift += 1
     range_count = (label_count + (1 << shift) - 1) >> shift

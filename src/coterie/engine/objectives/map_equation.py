@@ -37,11 +37,11 @@ class _Departure(NamedTuple):
     """
 
     mass: Any
-    flow: float
-    crossing_change: float
-    cost: float
-    total_crossing: float
-    saving: float
+    flow: Any
+    crossing_change: Any
+    cost: Any
+    total_crossing: Any
+    saving: Any
 
 
 @with_methods
@@ -69,7 +69,7 @@ class Modules(NamedTuple):
         prefetch_to_write(self.table, 4 * label)
 
     @inlined
-    def departure(self, node: Any, mass: Any, current: Any, weight: float) -> _Departure:
+    def departure(self, node: Any, mass: Any, current: Any, weight: Any) -> _Departure:
         flow = self.node_flow[node]
         change = weight * 2 - flow
         cost = _cost_with(self, current, -mass, change)
@@ -77,20 +77,20 @@ class Modules(NamedTuple):
         return _Departure(mass, flow, change, cost, change + self.whole[0], saving)
 
     @inlined
-    def gain(self, departure: _Departure, target: Any, weight: float) -> float:
+    def gain(self, departure: _Departure, target: Any, weight: Any) -> Any:
         crossing = departure.flow - weight * 2
         cost = _cost_with(self, target, departure.mass, crossing)
         index_cost = _x_log_x((departure.total_crossing + crossing) * 0.5)
         return departure.saving + self.table[target, _COST] - cost - index_cost
 
     @inlined
-    def gain_alone(self, departure: _Departure) -> float:
+    def gain_alone(self, departure: _Departure) -> Any:
         mass, flow = departure.mass, departure.flow
         cost = _module_cost(mass.real, mass.imag, flow, self.is_directed)
         return departure.saving - cost - _x_log_x((departure.total_crossing + flow) * 0.5)
 
     @inlined
-    def noise(self, _departure: _Departure, _weight: float) -> float:
+    def noise(self, _departure: _Departure, _weight: Any) -> Any:
         return _MIN_SAVING
 
     @inlined

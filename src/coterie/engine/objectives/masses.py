@@ -47,8 +47,8 @@ class _Departure(NamedTuple):
 
     mass: Any
     scaled_mass: Any
-    score: float
-    magnitude: float
+    score: Any
+    magnitude: Any
 
 
 @with_methods
@@ -70,23 +70,23 @@ class MassTotals(NamedTuple):
         prefetch_to_write(self.total_mass, label)
 
     @inlined
-    def departure(self, _node: Any, mass: Any, current: Any, weight: float) -> _Departure:
+    def departure(self, _node: Any, mass: Any, current: Any, weight: Any) -> _Departure:
         scaled_mass, total = mass * self.resolution, self.total_mass[current]
         score = weight - expected_weight(scaled_mass, total - mass)
         magnitude = abs(weight) + abs(expected_weight(scaled_mass, total))
         return _Departure(mass, scaled_mass, score, magnitude)
 
     @inlined
-    def gain(self, departure: _Departure, target: Any, weight: float) -> float:
-        expected: float = expected_weight(departure.scaled_mass, self.total_mass[target])
+    def gain(self, departure: _Departure, target: Any, weight: Any) -> Any:
+        expected = expected_weight(departure.scaled_mass, self.total_mass[target])
         return weight - expected - departure.score
 
     @inlined
-    def gain_alone(self, departure: _Departure) -> float:
+    def gain_alone(self, departure: _Departure) -> Any:
         return -departure.score
 
     @inlined
-    def noise(self, departure: _Departure, weight: float) -> float:
+    def noise(self, departure: _Departure, weight: Any) -> Any:
         return (departure.magnitude + abs(weight)) * _RELATIVE_NOISE
 
     @inlined

@@ -20,6 +20,9 @@ class Totals(Protocol):
     A move is judged in two halves. `departure` takes the node out of its community, once, and
     `gain` tries each community that the node could join. A `weight` is always the node's total
     edge weight to the other nodes of the community in question.
+
+    The four methods that judge a move get scalars or SIMD vectors, so they must be formulas of the
+    operations in `runtime.simd_generic`, without branches on their arguments.
     """
 
     def prefetch(self, label: Any) -> None:
@@ -28,16 +31,16 @@ class Totals(Protocol):
     def prefetch_to_write(self, label: Any) -> None:
         """Start taking what is kept for a community from the other cores."""
 
-    def departure(self, node: Any, mass: Any, current: Any, weight: float) -> Any:
+    def departure(self, node: Any, mass: Any, current: Any, weight: Any) -> Any:
         """Return the terms that all moves of this node out of its community have in common."""
 
-    def gain(self, departure: Any, target: Any, weight: float) -> float:
+    def gain(self, departure: Any, target: Any, weight: Any) -> Any:
         """Return how much the objective improves if the node joins another community."""
 
-    def gain_alone(self, departure: Any) -> float:
+    def gain_alone(self, departure: Any) -> Any:
         """Return how much the objective improves if the node starts a new community."""
 
-    def noise(self, departure: Any, weight: float) -> float:
+    def noise(self, departure: Any, weight: Any) -> Any:
         """Return the largest gain that could be a rounding error."""
 
     def apply(self, departure: Any, current: Any, target: Any, weight: float) -> None:

@@ -32,7 +32,11 @@ from coterie.io.read.node_table import with_node_table
 from coterie.io.request import Request
 from coterie.runtime.arrays import Floats
 from coterie.runtime.errors import CoterieError
+from coterie.runtime.memory import release_free_memory
 
+# Parsing leaves its freed blocks in the heap, where the graph's large arrays cannot reuse them.
+# From this many rows on, they are worth giving back.
+_MANY_ROWS = 20_000_000
 # Edge ends are counted in 32 bits, and the engine needs an eighth of that range to spare.
 MAX_EDGES = 1_800_000_000
 _COMBINED = {"sum": "summed", "max": "merged", "mean": "averaged"}
@@ -65,6 +69,8 @@ def assemble(rows: Rows, request: Request) -> Graph:
     if len(rows.sources) > MAX_EDGES:
         raise InputError(f"it has more than the {MAX_EDGES:,} edges that a graph can hold")
 
+    if len(rows.sources) > _MANY_ROWS:
+        release_free_memory()
     forward = sorted_arcs(request.team, rows)
     request.report("Building the graph", 0.5)
     links, arcs, loops, is_mirrored, zero_count = combine_edges(
