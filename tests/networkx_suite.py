@@ -17,6 +17,7 @@ PINNED_TO_THE_STREAM = {
     "test_louvain.py::test_undirected_selfloops": "the order of the communities for seed 2",
     "test_louvain.py::test_none_weight_param": "the order of the communities for seed 2",
     "test_louvain.py::test_directed_partition": "the order of the communities for seed 123",
+    "test_louvain.py::test_multigraph": "that seed 1234 gives two different weightings one result",
 }
 PINNED_FROM_3_7 = {
     "test_louvain.py::test_petersen": "which of several equal partitions a seed gives",

@@ -88,11 +88,12 @@ def test_only_the_kernels_that_depend_on_an_edit_compile_again(package):
         (shapes, "+ pair.second", "- pair.second", 318),
         (shapes, "first: int\n    second", "second: int\n    first", 339),
         (intrinsics, "builder.ctpop(arguments[0])", "arguments[0]", 739),
-        (shapes, "return 0", "return 1", 740),
     ]:
         edit(path, old, new)
         assert run(package) == (value, ["dependent"])
     assert len(list(package.parents[1].rglob("*.nbc"))) == 2
+    edit(shapes, "return 0", "return 1")
+    assert run(package) == (740, ["dependent"])
 
 
 def test_a_hot_function_is_compiled_once_and_then_from_its_first_call(package):

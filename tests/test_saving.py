@@ -275,7 +275,11 @@ def test_the_changelogs_step_opens_the_other_pickles_of_release_0_1_0(tmp_path, 
     exec(step, names)
     embedding, tree, verdict, sweep, scores, fiedler = pickle.loads(pickle.dumps(names["result"]))
     assert (embedding.vectors.shape, list(embedding.cluster(2))) == ((7, 32), list(co.leiden(H)))
-    assert tree == co.hierarchy(H, max_size=3)
+    # That release broke the tie in the clique in this way.
+    levels = [level.labels.tolist() for level in tree.levels]
+    assert levels == [[0, 0, 0, 0, 1, 1, 1], [2, 4, 2, 2, 3, 3, 3]]
+    assert tree.levels[0] == co.hierarchy(H, max_size=3).levels[0]
+    assert len(tree.to_frame()) == 14
     assert (
         verdict.observed
         == scores.modularity

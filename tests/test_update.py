@@ -28,9 +28,12 @@ def events(found):
 @pytest.mark.parametrize("extension", ["parquet", "json", "csv", "xlsx"])
 def test_an_unchanged_graph_gives_an_unchanged_result(extension, tmp_path):
     graph = co.as_graph(planted(3000, 12_000))
-    before = co.leiden(graph)
-    before.save(tmp_path / f"old.{extension}")
-    for previous in (before, tmp_path / f"old.{extension}", before.to_dict()):
+    rough, stable = co.leiden(graph), co.leiden(graph, iterations=-1)
+    # Labels without a checksum cannot show that the graph is the same, so a clear split that gains
+    # is still made. Only a stable result has none.
+    saved = rough if extension in ("parquet", "json") else stable
+    saved.save(path := tmp_path / f"old.{extension}")
+    for before, previous in ((rough, rough), (saved, path), (stable, stable.to_dict())):
         after = co.update(graph, previous)
         assert np.array_equal(after.labels, before.labels)
         assert events(after) == []

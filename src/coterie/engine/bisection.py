@@ -32,7 +32,7 @@ def bisect_small_communities(
     sizes = np.diff(groups.offsets).astype(np.int64)
     work, before = int((1 << sizes[sizes <= MAX_SIZE]).sum()), community.copy()
     scratch = np.empty((team.threads_for(work), MAX_SIZE + 2, MAX_SIZE))
-    team.run(work, _bisect, level, resolution, groups, before, place, scratch, community)
+    team.run(work, _bisect, level, float(resolution), groups, before, place, scratch, community)
     return not np.array_equal(community, before)
 
 

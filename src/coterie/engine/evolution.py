@@ -35,7 +35,7 @@ _SINGLETON_START_RATE, _DISSOLVE_RATE, _ANNEAL_RATE = 0.3, 0.7, 0.7
 _MAX_DISSOLVED = 4
 # On a graph with fewer edges than this, half the offspring are one parent annealed with this much
 # work, without crossover. That finds narrow optima.
-_SMALL_GRAPH_EDGES, _SMALL_ANNEALING_WORK = 3000, 1_000_000
+_SMALL_GRAPH_EDGES, _SMALL_ANNEALING_WORK = 6000, 1_000_000
 # The population restarts after this many generations without a new best member.
 _MAX_STAGNANT_GENERATIONS = 10
 # The distance between two members is measured on a sample of about this many edges.

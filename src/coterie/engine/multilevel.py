@@ -31,7 +31,7 @@ _SKETCH_TOLERANCE = 2e-2
 _MAX_SWEEPS = 100
 # The edges between communities survive every aggregation, so the levels together can take more
 # memory than the graph. A coarse level with more edge ends than this is therefore not kept.
-MAX_KEPT_WORK = 2**24
+MAX_KEPT_WORK = 2**25
 
 # What `coarsen` aggregates: whole communities as in Louvain, or refined groups as in Leiden. With
 # high degrees first, groups form around hubs and the levels shrink fast. The other order offers

@@ -19,6 +19,9 @@ _DEGREE_BITS = 4
 # Spreading each class over a few random buckets separates them. Unlike a full shuffle, it still
 # walks through memory in one direction within each bucket.
 _BUCKETS_PER_CLASS = 4
+# A level that fits in the cache gets more buckets, which makes its searches more varied. On a tiny
+# level, they would take longer to count than the nodes.
+_BUCKETS_IN_CACHE, _MIN_NODES_FOR_MORE, _MAX_NODES_FOR_MORE = 16, 100, 2**14
 # The most batches in a sweep. More give fresher decisions, but threads wait for each other after
 # every batch. A batch's number must fit in a byte; see `apply`.
 _MAX_BATCHES = 32
@@ -51,16 +54,18 @@ class Order(NamedTuple):
 def visiting_order(team: Any, level: Level, stream: int) -> Order:
     """Return a random order with low degrees first, so that hubs join groups that have formed."""
     node_count = len(level.mass)
+    is_in_cache = _MIN_NODES_FOR_MORE <= node_count < _MAX_NODES_FOR_MORE
+    per_class = _BUCKETS_IN_CACHE if is_in_cache else _BUCKETS_PER_CLASS
     bucket = empty_indices(node_count)
-    team.run(node_count // 4, _assign_buckets, level, stream, bucket)
-    offsets, nodes = positions_by_label(team, bucket, _bucket_count(min(level.work, node_count)))
+    team.run(node_count // 4, _assign_buckets, level, stream, per_class, bucket)
+    offsets, nodes = positions_by_label(team, bucket, _class_count(level.work) * per_class)
 
     batch_work = max(
         total_work(level) // _MAX_BATCHES, min(_MIN_BATCH_WORK, total_work(level) // 8), 1
     )
     chunk_work = min(batch_work, max(batch_work // 8, _MIN_CHUNK_WORK), _MAX_CHUNK_WORK)
     cuts = empty_indices(total_work(level) // chunk_work + 2)
-    chunk_count, degree_bound = _cut_into_chunks(offsets, chunk_work, cuts)
+    chunk_count, degree_bound = _cut_into_chunks(offsets, per_class, chunk_work, cuts)
     return Order(nodes, cuts[: chunk_count + 1], degree_bound, False)
 
 
@@ -104,13 +109,13 @@ def _lowest_degree_in(degree_class: int) -> int:
 
 
 @kernel
-def _bucket_count(max_degree: int) -> int:
-    return (_class_of(max_degree) + 1) * _BUCKETS_PER_CLASS
+def _class_count(max_degree: int) -> int:
+    return _class_of(max_degree) + 1
 
 
 @kernel
 def _assign_buckets(
-    counters: Integers, _worker: int, level: Level, stream: int, bucket: Indices
+    counters: Integers, _worker: int, level: Level, stream: int, per_class: int, bucket: Indices
 ) -> None:
     """Give each node a random bucket of its degree's class."""
     while True:
@@ -119,18 +124,21 @@ def _assign_buckets(
             return
         for node in range(first, last):
             degree_class = _class_of(level.stop[node] - level.start[node])
-            choice = random_bits(stream, node) & (_BUCKETS_PER_CLASS - 1)
-            bucket[node] = degree_class * _BUCKETS_PER_CLASS + choice
+            choice = random_bits(stream, node) & (per_class - 1)
+            bucket[node] = degree_class * per_class + choice
 
 
 @kernel
-def _cut_into_chunks(offsets: Indices, chunk_work: int, cuts: Indices) -> tuple[int, int]:
+def _cut_into_chunks(
+    offsets: Indices, per_class: int, chunk_work: int, cuts: Indices
+) -> tuple[int, int]:
     """Cut the buckets into chunks of about `chunk_work`. Return their count and a degree bound."""
     cuts[0] = chunk_count = position = work = degree_bound = 0
     for bucket in range(offsets.size - 1):
-        degree_class, end = bucket // _BUCKETS_PER_CLASS, int(np.int64(offsets[bucket + 1]))
-        node_work = _lowest_degree_in(degree_class) + WORK_PER_NODE
+        end = int(np.int64(offsets[bucket + 1]))
         while position < end:
+            degree_class = bucket // per_class
+            node_work = _lowest_degree_in(degree_class) + WORK_PER_NODE
             degree_bound = _lowest_degree_in(degree_class + 1)
             taken = min((chunk_work - work + node_work - 1) // node_work, end - position)
             position, work = position + taken, work + taken * node_work

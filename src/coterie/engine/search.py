@@ -18,6 +18,7 @@ from coterie.engine.multilevel import (
     FINEST_TOLERANCE,
     GROUPS_AROUND_HUBS,
     GROUPS_AROUND_LEAVES,
+    Found,
     Plan,
     Run,
     Stage,
@@ -59,7 +60,7 @@ _MAX_ANNEALING_SWEEPS, _SWEEPS_PER_TEMPERATURE = 600, 4
 # steps spares the seeding of a generator, which is a twentieth of the search on a small graph.
 _SEED_STEP, _STREAM_STEP = 0xD1342543DE82EF95, 0xAF251AF3B0F025B5
 # The stages of a sketch, each as a factor on the resolution and a number of sweeps.
-_SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 2),), ((12.0, 2), (3.0, 1))
+_SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 3),), ((12.0, 2), (3.0, 1))
 # A level with less work than this is searched by one call of compiled code, on one thread.
 MAX_COMPILED_WORK = 60_000
 # After a sketch, a V-cycle from the finest level adds about 0.001 to modularity for two thirds more
@@ -130,14 +131,23 @@ class Search:
                 community = self.connected(community)
             # The gain leaves out that of splits and merges, which show in the count.
             is_stable = count == previous_count and self._is_negligible(gain, iteration)
-            fruitless = fruitless + 1 if is_stable else 0
-            if iterations == UNTIL_STABLE and fruitless >= (1 if is_large else _SMALL_PATIENCE):
-                if keeps_count or not bisect_small_communities(
-                    self.team, self.level, float(self.resolution), community, count
-                ):
+            if iterations == UNTIL_STABLE:
+                if is_stable and not keeps_count:
+                    community, is_stable = self._with_gainful_splits(community, count, iteration)
+                fruitless = fruitless + 1 if is_stable else 0
+                if fruitless == (1 if is_large else _SMALL_PATIENCE):
                     break
-                fruitless = 0
         return community
+
+    def _with_gainful_splits(
+        self, community: Indices, count: int, iteration: int
+    ) -> tuple[Indices, bool]:
+        """Try the splits that refinement misses. Return the labels, and whether none gained."""
+        found = self._from_small_groups(community)
+        if not self._is_negligible(found.gain, iteration):
+            return found.community, False
+        is_cut = bisect_small_communities(self.team, self.level, self.resolution, community, count)
+        return community, not is_cut
 
     def louvain(self, initial: Indices | None, iterations: int) -> list[Indices]:
         """Return the nested levels of the last iteration that gained anything, finest first."""
@@ -156,9 +166,14 @@ class Search:
     def warm_started(self, initial: Indices) -> Indices:
         """Improve the communities of an earlier graph, with a good chance of finding splits.
 
-        The result is no worse than `initial`, but its communities may be disconnected. Refinement
-        would mix the two halves of a community that should split. The sketch's groups do not, so
-        the V-cycle starts from those, cut along the boundaries of `initial`.
+        The result is no worse than `initial`, but its communities may be disconnected.
+        """
+        return self._from_small_groups(initial).community
+
+    def _from_small_groups(self, initial: Indices) -> Found:
+        """Run a V-cycle from the sketch's groups, cut along the boundaries of `initial`.
+
+        Refinement would mix the two halves of a community that should split. These groups do not.
         """
         run, order = self._run(_STAGE, GROUPS_AROUND_HUBS), self._order(self.level)
         group = self._steps.group(self.level, order, *self._stages(_SMALL_SKETCH)[0])
@@ -166,8 +181,8 @@ class Search:
         coarse = self.on_groups(group, count).level
         start = start_from(label_groups(group, count, initial))
         found = v_cycle(run, coarse, self._order(coarse), start, FINEST_TOLERANCE)
-        start = start_from(gather(found.community, group))
-        return moved(run, self.level, order, start, FINEST_TOLERANCE).community
+        start = start_from(gather(found.community, group))._replace(gain=found.gain)
+        return moved(run, self.level, order, start, FINEST_TOLERANCE)
 
     def polished(self, community: Indices, iterations: int) -> Indices:
         """Make even the moves whose gain is below Leiden's tolerance, and then run Leiden."""

@@ -62,15 +62,24 @@ def leiden(
 
     Nodes move to the community that gains most, each community is refined into connected groups,
     and the groups become the nodes of a coarser graph, on which this repeats (Traag, Waltman and
-    van Eck, 2019). Unlike in the paper, refinement is greedy and does not test that groups are well
-    connected. On an undirected graph, the objectives are
+    van Eck, 2019). On an undirected graph, the objectives are
 
         modularity = sum over communities of inside / m - resolution * (strength / 2m)**2
         cpm        = sum over communities of inside - resolution * size * (size - 1) / 2
 
     where m is the total edge weight, `inside` is the weight within a community, and `strength` is
     the sum of its nodes' weighted degrees. Directed, two-mode and signed graphs use their own forms
-    of modularity. Negative weights, limits and fixed nodes can leave a community disconnected.
+    of modularity.
+
+    After any iteration, the communities are connected and no two gain by merging. With
+    `iterations=-1`, also no node gains by moving, and no community of up to 16 nodes gains by being
+    cut in two; after 16 iterations, a gain below 1e-7 of the total weight counts as none. Negative
+    weights, limits and fixed nodes can break these guarantees.
+
+    Three things differ from the paper. The first iteration starts from groups that were formed at a
+    higher resolution. Refinement is greedy, with no random choice and no test that groups are well
+    connected, so a large community may keep a subset that would gain by leaving. And nodes also
+    move on the way back from the coarsest graph.
 
     >>> import coterie as co
     >>> result = co.leiden(co.datasets.karate())

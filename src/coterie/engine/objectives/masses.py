@@ -112,7 +112,7 @@ def gain_of_move(
 ) -> float:
     """Return the gain of a move, given the node's mass and the `weight` that it gains inside."""
     totals = MassTotals(resolution, total_mass)
-    return totals.gain(totals.departure(0, mass, current, 0.0), target, weight)
+    return float(totals.gain(totals.departure(0, mass, current, 0.0), target, weight))
 
 
 def finest_level(graph: Graph, objective: ObjectiveName) -> Level:
