@@ -7,8 +7,8 @@ there are nodes, and callers renumber the labels afterwards.
 
 Nodes with short rows are decided `LANES` at a time, one in each lane of a vector. Comparing every
 two entries of a row then takes the place of a tally, with no table and no branch. That costs the
-square of the degree, so longer rows are tallied one at a time, and the lanes then hold their
-candidates. Both ways choose by the same functions, and can differ only between equal gains.
+square of the degree, so longer rows are tallied one at a time. If gains are costly, the lanes then
+hold a row's candidates. All ways choose by the same functions, and differ only between equal gains.
 """
 
 from typing import Any, NamedTuple
@@ -230,22 +230,39 @@ def _decide(
     # With a minimum size, a new community would be too small.
     gain_alone = -np.inf if level.min_size else totals.gain_alone(departure)
     reserved, zero = np.uint32(assignment.community.size + node), level.weights.dtype.type(0)
-    in_each_lane = _Choice(broadcast(reserved), broadcast(gain_alone), broadcast(zero))
-    count = _list_candidates(level, assignment, workspace, node, seen_count)
-    for first in range(0, count, LANES):
-        is_used = count > lane_numbers() + first
-        labels = select(is_used, load_from(workspace.labels, first), current)
-        weights = select(is_used, load_from(workspace.weights, first), zero)
-        in_each_lane = _better(totals, departure, in_each_lane, labels, weights, is_used)
-    gain = lane_max(in_each_lane.gain)
-    lane = trailing_zeros(mask_bits(in_each_lane.gain == gain)) % LANES
-    best = _Choice(in_lane(in_each_lane.target, lane), gain, in_lane(in_each_lane.weight, lane))
+    best = _Choice(reserved, gain_alone, zero)
+    if totals.is_costly() and seen_count >= _MIN_LANES and not level.loads.size:
+        best = _best_of_tally_in_lanes(totals, departure, best, workspace, seen_count)
+    else:
+        for position in range(np.uint32(seen_count)):
+            label, weight = take(tallies, tallies.seen_slots[position])
+            is_allowed = may_move(level, assignment, node, label)
+            best = _better(totals, departure, best, label, weight, is_allowed)
 
     is_moving = _is_worthwhile(totals, departure, best, current)
     if assignment.on_boundary.size:
         assignment.on_boundary[node] = (seen_count > 0) | is_moving
     _write(moves, end, node, best.target, current_weight, best.weight)
     return np.uint32(end + is_moving)
+
+
+@inlined
+def _best_of_tally_in_lanes(
+    totals: Totals, departure: Any, so_far: _Choice, workspace: Workspace, count: int
+) -> _Choice:
+    """Empty the tally, and return the best choice among its labels and the one so far."""
+    for position in range(np.uint32(count)):
+        label, weight = take(workspace.tallies, workspace.tallies.seen_slots[position])
+        workspace.labels[position], workspace.weights[position] = label, weight
+    best = _Choice(broadcast(so_far.target), broadcast(so_far.gain), broadcast(so_far.weight))
+    for first in range(0, count, LANES):
+        is_used = count > lane_numbers() + first
+        labels = select(is_used, load_from(workspace.labels, first), workspace.labels[0])
+        weights = select(is_used, load_from(workspace.weights, first), 0)
+        best = _better(totals, departure, best, labels, weights, is_used)
+    gain = lane_max(best.gain)
+    lane = trailing_zeros(mask_bits(best.gain == gain)) % LANES
+    return _Choice(in_lane(best.target, lane), gain, in_lane(best.weight, lane))
 
 
 @inlined
@@ -318,24 +335,6 @@ def _write(
 ) -> None:
     moves.node[position], moves.target[position] = node, target
     moves.current_weight[position], moves.target_weight[position] = current_weight, weight
-
-
-@inlined
-def _list_candidates(
-    level: Level, assignment: Assignment, workspace: Workspace, node: Any, seen_count: int
-) -> np.uint32:
-    """Move the labels that the limits allow from the tally to the workspace, and count them."""
-    tallies, count = workspace.tallies, np.uint32(seen_count)
-    for position in range(count):
-        label, weight = take(tallies, tallies.seen_slots[position])
-        workspace.labels[position], workspace.weights[position] = label, weight
-    if level.loads.size:
-        count = np.uint32(0)
-        for position in range(np.uint32(seen_count)):
-            label, weight = workspace.labels[position], workspace.weights[position]
-            workspace.labels[count], workspace.weights[count] = label, weight
-            count = np.uint32(count + may_move(level, assignment, node, label))
-    return count
 
 
 @inlined

@@ -61,6 +61,10 @@ class Modules(NamedTuple):
     is_directed: bool
 
     @inlined
+    def is_costly(self) -> bool:
+        return True
+
+    @inlined
     def prefetch(self, label: Any) -> None:
         prefetch(self.table, 4 * label)
 

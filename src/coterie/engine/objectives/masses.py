@@ -62,6 +62,10 @@ class MassTotals(NamedTuple):
     total_mass: Numbers
 
     @inlined
+    def is_costly(self) -> bool:
+        return False
+
+    @inlined
     def prefetch(self, label: Any) -> None:
         prefetch(self.total_mass, label)
 

@@ -25,6 +25,9 @@ class Totals(Protocol):
     operations in `runtime.simd_generic`, without branches on their arguments.
     """
 
+    def is_costly(self) -> bool:
+        """Return whether a gain costs so much that it pays to copy candidates into vectors."""
+
     def prefetch(self, label: Any) -> None:
         """Start loading what is kept for a community."""
 
