@@ -119,6 +119,7 @@ def _sum_edges(
                 seen_count = tally_rows(
                     tallies,
                     hash_bits,
+                    own_slot,
                     seen_count,
                     block,
                     label_bound,

@@ -222,7 +222,9 @@ def _decide(
     """Decide the node in one row of the block. Add its move at `end`, and return the new end."""
     totals, tallies, current = assignment.totals, workspace.tallies, assignment.community[node]
     hash_bits, own_slot = open_tally(tallies, level.stop[node] - level.start[node], current)
-    seen_count = tally_rows(tallies, hash_bits, 0, workspace.block, label_bound, row, row + 1)
+    seen_count = tally_rows(
+        tallies, hash_bits, own_slot, 0, workspace.block, label_bound, row, row + 1
+    )
     # In refinement the node is alone, and its own slot has summed the hidden neighbours.
     current_weight = take_own(tallies, own_slot) * (not assignment.within.size)
 

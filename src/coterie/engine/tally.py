@@ -9,6 +9,7 @@ from coterie.engine.gather import Block
 from coterie.runtime.arrays import Indices, Numbers
 from coterie.runtime.intrinsics import add_and_tell_if_first, leading_zeros
 from coterie.runtime.jit import compilable, inlined
+from coterie.runtime.simd_generic import select
 
 # Each label has a slot of its own if those slots fit in this many bytes. More would outgrow the
 # processor's caches and take memory for every thread, so the labels are then hashed into a table
@@ -17,6 +18,9 @@ MAX_DIRECT_BYTES = 2**21
 # A hash table has at least this many slots for each entry, and in all if there is room for them, so
 # that few labels collide.
 _SLOTS_PER_ENTRY, _MIN_HASHED_SLOTS = 4, 2048
+# With fewer labels than this, most entries have the row's own. Additions to one slot wait for each
+# other, so those are then summed apart.
+_FEW_LABELS = 1024
 # Fibonacci hashing: 2 ** 32 divided by the golden ratio.
 _HASH_FACTOR = 0x9E3779B1
 # This keeps the rows of two workers out of each other's cache lines.
@@ -107,6 +111,7 @@ def _mark(example: Any) -> float:
 def tally_rows(
     tallies: Tallies,
     hash_bits: np.uint32,
+    own_slot: np.uint32,
     seen_count: int,
     block: Block,
     label_bound: Any,
@@ -118,10 +123,39 @@ def tally_rows(
     if label_bound >= tallies.direct_labels:
         for entry in range(first, last):
             block.labels[entry] = _slot_of(tallies, hash_bits, block.labels[entry])
+    elif label_bound < _FEW_LABELS:
+        last = _take_out_own(tallies, own_slot, block, first, last)
+    # With a loop of its own for one shared weight, all that each loop needs fits in registers.
+    sums, seen_slots, slots = tallies.weight, tallies.seen_slots, block.labels[first:last]
+    if block.weight_step:
+        weights = block.weights[first:last]
+        for entry in range(np.uint32(slots.size)):
+            seen_count = tally(sums, seen_slots, seen_count, slots[entry], weights[entry])
+    else:
+        weight = block.weights[0]
+        for slot in slots:
+            seen_count = tally(sums, seen_slots, seen_count, slot, weight)
+    return seen_count
+
+
+@inlined
+def _take_out_own(
+    tallies: Tallies, own_slot: np.uint32, block: Block, first: Any, last: Any
+) -> np.uint32:
+    """Add up the entries of the own slot, close the gaps, and return where the others end."""
+    zero, end = block.weights.dtype.type(0), np.uint32(first)
+    total = zero + zero
     for entry in range(first, last):
         slot, weight = block.labels[entry], weight_of(block, entry)
-        seen_count = tally(tallies.weight, tallies.seen_slots, seen_count, slot, weight)
-    return seen_count
+        block.labels[end] = slot
+        if block.weight_step:
+            block.weights[end] = weight
+        total, end = (
+            total + select(slot == own_slot, weight, zero),
+            np.uint32(end + (slot != own_slot)),
+        )
+    add_and_tell_if_first(tallies.weight, own_slot, total)
+    return end
 
 
 @inlined

@@ -341,7 +341,7 @@ def _tally(row: Block, own: Any, node_count: int, scratch: VoteScratch) -> tuple
     tallies, degree, totals = scratch.tallies, row.offsets[1], scratch.tallies.weight
     if node_count > tallies.direct_labels:
         hash_bits, own_slot = open_tally(tallies, degree, own)
-        count = tally_rows(tallies, hash_bits, 0, row, node_count - 1, 0, 1)
+        count = tally_rows(tallies, hash_bits, own_slot, 0, row, node_count - 1, 0, 1)
         top_votes = own_votes = row.weights.dtype.type(take_own(tallies, own_slot))
         for entry in range(count):
             scratch.row_labels[entry], votes = take(tallies, tallies.seen_slots[entry])
