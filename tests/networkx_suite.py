@@ -22,7 +22,6 @@ PINNED_TO_THE_STREAM = {
 PINNED_FROM_3_7 = {
     "test_louvain.py::test_petersen": "which of several equal partitions a seed gives",
     "test_leiden.py::test_expected_stable_across_code_changes_cpm": "the local optimum of seed 3",
-    "test_leiden.py::test_undirected_selfloops[cpm]": "that seeds 1 and 2 differ, as loops cannot",
 }
 
 answered = Counter()

@@ -8,12 +8,12 @@ import numpy as np
 
 from coterie.core.graph import Graph
 from coterie.core.papers import When
-from coterie.core.partition import History, Partition
+from coterie.core.partition import MODULARITY_TOLERANCE, History, Partition
 from coterie.core.public import options_of, public, refuse_unknown
 from coterie.core.wording import quoted
 from coterie.engine.constraints.limits import RequestedLimits
 from coterie.engine.constraints.search import LimitedSearch
-from coterie.engine.objectives.modularity import scored_partition
+from coterie.engine.objectives.modularity import modularity_of_labels, scored_partition
 from coterie.engine.objectives.resolution import resolution_or_default
 from coterie.engine.search import Search
 from coterie.engine.stable_moves import apply_worthwhile_changes
@@ -91,7 +91,7 @@ def _update(graph: Graph, previous: PartitionLike, given: Mapping[str, Any]) -> 
             f"{quoted(previous.nodes[0])}, and the graph {quoted(graph.nodes[0])}."
         )
     with Team() as team, progress_reporter(given.get("progress", False)) as report:
-        if (previous.checksum, inherited, previous.nodes) == (graph.checksum, params, graph.nodes):
+        if inherited == params and _is_same_graph(team, graph, previous, old):
             labels = old.astype(np.uint32)
         else:
             search = Search(
@@ -105,6 +105,22 @@ def _update(graph: Graph, previous: PartitionLike, given: Mapping[str, Any]) -> 
     history = History(events, max(previous.next_id, found.next_id))
     notes = graph.notes_with(notes)
     return replace(found, history=history, method="update", _params=params, notes=notes)
+
+
+def _is_same_graph(team: Team, graph: Graph, previous: Partition, old: Integers) -> bool:
+    """Return whether the previous result shows that it was found on this very graph."""
+    if previous.checksum is None or not _is_reordered(previous, old):
+        return (previous.checksum, previous.nodes) == (graph.checksum, graph.nodes)
+    # The checksum depends on the order of the nodes, but modularity does not.
+    quality = modularity_of_labels(team, graph, old.astype(np.uint32))
+    return abs(quality - previous.modularity) <= MODULARITY_TOLERANCE
+
+
+def _is_reordered(previous: Partition, old: Integers) -> bool:
+    """Return whether the graph has the previous result's nodes, in another order."""
+    return len(previous.nodes) == len(old) and bool(
+        (old >= 0).all() and (old != previous.codes).any()
+    )
 
 
 def update_options(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -151,11 +167,8 @@ def _updated_labels(
     while (must_move := must_move & (current != target)).any():
         current[must_move] = target[must_move]
         must_move = (np.bincount(current) > limited.limits.max_size)[current]
-    # The checksum depends on the order of the nodes, so it cannot recognise a reordered graph.
-    is_reordered = (
-        len(previous.nodes) == len(old) and not is_new.any() and (old != previous.codes).any()
-    )
-    min_gain = _MIN_GAIN_WITHOUT_CHECKSUM if previous.checksum is None or is_reordered else 0.0
+    has_checksum = previous.checksum is not None and not _is_reordered(previous, old)
+    min_gain = 0.0 if has_checksum else _MIN_GAIN_WITHOUT_CHECKSUM
     changed = apply_worthwhile_changes(
         graph, search, limited.limits.max_size, current, target, min_gain
     )
