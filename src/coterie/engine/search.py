@@ -60,7 +60,7 @@ _MAX_ANNEALING_SWEEPS, _SWEEPS_PER_TEMPERATURE = 600, 4
 # steps spares the seeding of a generator, which is a twentieth of the search on a small graph.
 _SEED_STEP, _STREAM_STEP = 0xD1342543DE82EF95, 0xAF251AF3B0F025B5
 # The stages of a sketch, each as a factor on the resolution and a number of sweeps.
-_SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 3),), ((12.0, 3), (3.0, 1))
+_SMALL_SKETCH, _LARGE_SKETCH = ((8.0, 3),), ((12.0, 2), (4.0, 1))
 # A level with less work than this is searched by one call of compiled code, on one thread.
 MAX_COMPILED_WORK = 60_000
 # After a sketch, a V-cycle from the finest level adds about 0.001 to modularity for two thirds more
