@@ -76,7 +76,7 @@ def _join_neighbours(
         for node in range(first, last):
             label, root = community[node], find_root(parent, node)
             start, stop, wanted = level.start[node], level.stop[node], _FIRST_EDGES
-            prefetch(level.neighbours, level.start[min(node + _ROWS_AHEAD, last - 1)])
+            prefetch(level.neighbours, level.start[min(node + _ROWS_AHEAD, community.size - 1)])
             if sampled.size:
                 # A row that is this short was read whole in the first pass.
                 if stop - start <= _FIRST_EDGES or root == find_root(
