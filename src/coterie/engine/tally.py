@@ -9,7 +9,6 @@ from coterie.engine.gather import Block
 from coterie.runtime.arrays import Indices, Numbers
 from coterie.runtime.intrinsics import add_and_tell_if_first, leading_zeros
 from coterie.runtime.jit import compilable, inlined
-from coterie.runtime.simd_generic import select
 
 # Each label has a slot of its own if those slots fit in this many bytes. More would outgrow the
 # processor's caches and take memory for every thread, so the labels are then hashed into a table
@@ -151,7 +150,7 @@ def _take_out_own(
         if block.weight_step:
             block.weights[end] = weight
         total, end = (
-            total + select(slot == own_slot, weight, zero),
+            total + weight * (slot == own_slot),
             np.uint32(end + (slot != own_slot)),
         )
     add_and_tell_if_first(tallies.weight, own_slot, total)
