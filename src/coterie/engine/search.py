@@ -107,10 +107,8 @@ class Search:
         """
         community = empty_indices(0) if initial is None else initial
         keeps_count = self._is_local and self.level.min_size > 0
-        is_large, is_compiled = (
-            total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE,
-            self._is_compiled,
-        )
+        is_large = total_work(self.level) >= _MAX_WORK_TO_CLIMB_TWICE
+        is_compiled = self._is_compiled
         stages = self._stages(_LARGE_SKETCH if is_large else _SMALL_SKETCH)
         fruitless = count = 0
         iterate = _compiled_leiden if is_compiled else multilevel.leiden_iteration
@@ -122,6 +120,8 @@ class Search:
                 splits=not (self._is_signed or keeps_count),
                 merges=not keeps_count,
             )
+            # The two orders offer different groups, so they take turns. A large graph's sketch has
+            # already gathered nodes around the hubs.
             grouping = GROUPS_AROUND_HUBS if iteration % 2 == is_large else GROUPS_AROUND_LEAVES
             run = self._run(stage, grouping, is_compiled=is_compiled)
             previous_count = count
