@@ -76,6 +76,15 @@ def installed_methods(pytestconfig):
         yield [name for name in co.METHODS if not (is_quick and name in NEURAL)]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def hot_functions(pytestconfig):
+    """The quick tests compile whole searches only where a test asks, since each takes seconds."""
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("quick"):
+            patch.setattr("coterie.runtime.jit.CALLS_BEFORE_COMPILING", 10**9)
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("COTERIE_DATA"):

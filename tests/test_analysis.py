@@ -168,7 +168,7 @@ def test_threads_change_nothing(thread_counts):
 )
 def test_confidence_tells_right_from_wrong(options):
     areas = []
-    for mixing, seed in product(np.arange(0.3, 0.7, 0.0125), range(2)):
+    for mixing, seed in product(np.arange(0.3, 0.7, 0.0125), range(4)):
         graph, truth = co.generate.lfr(**options, mixing=mixing, seed=seed)
         found = co.leiden(graph)
         shared = np.zeros((len(found), len(truth)))
